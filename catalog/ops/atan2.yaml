@@ -13,6 +13,17 @@ grad_expr:
   x: |
     let(squares, add(mul(y, y), mul(x, x)),
       mul(mul(dy, neg(y)), sel(eq(squares, const(0.0)), const(0.0), div(const(1.0), squares))))
+precise:
+  grad_expr:
+    y: |
+      % An infinite x alone leaves a 0 with its sign.
+      let(squares, add(mul(y, y), mul(x, x)),
+        let(v, sel(eq(sub(call(abs, x), call(abs, y)), const(inf)), call(copysign, const(1.0), x), x),
+          sel(eq(squares, const(0.0)), const(0.0), div(mul(dy, v), squares))))
+    x: |
+      let(squares, add(mul(y, y), mul(x, x)),
+        let(v, sel(eq(sub(call(abs, y), call(abs, x)), const(inf)), call(copysign, const(1.0), y), y),
+          sel(eq(squares, const(0.0)), const(0.0), div(mul(dy, neg(v)), squares))))
 reference: torch.atan2(y, x)
 bounds: [-3.141592653589793, 3.141592653589793]
 aliases: [arctan2, four-quadrant arctangent]

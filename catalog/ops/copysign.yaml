@@ -11,6 +11,12 @@ grad_expr:
     % PyTorch finds the slope of ±1 by dividing, so it is NaN at an infinite a.
     mul(dy, sel(eq(a, const(0.0)), const(0.0), div(call(copysign, a, b), a)))
   b: const(0.0)
+precise:
+  grad_expr:
+    a: |
+      % An infinite a has the slope of any other, if b is a finite number with a sign over the reals.
+      let(v, sel(eq(sub(call(abs, a), call(abs, b)), const(inf)), sel(eq(b, const(0.0)), a, call(copysign, const(1.0), a)), a),
+        mul(dy, sel(eq(a, const(0.0)), const(0.0), div(call(copysign, v, b), v))))
 reference: torch.copysign(a, b)
 aliases: [copy_sign, sign transfer]
 frameworks:

@@ -12,6 +12,15 @@ op_expr: |
 grad_expr:
   a: div(mul(dy, a), call(hypot, a, b))
   b: div(mul(dy, b), call(hypot, a, b))
+precise:
+  grad_expr:
+    a: |
+      % An infinite input alone has a slope of 1 or -1.
+      sel(eq(sub(call(abs, a), call(abs, b)), const(inf)), mul(dy, call(copysign, const(1.0), a)),
+        div(mul(dy, a), call(hypot, a, b)))
+    b: |
+      sel(eq(sub(call(abs, b), call(abs, a)), const(inf)), mul(dy, call(copysign, const(1.0), b)),
+        div(mul(dy, b), call(hypot, a, b)))
 reference: torch.hypot(a, b)
 bounds: [0, inf]
 aliases: [hypotenuse]

@@ -15,6 +15,20 @@ grad_expr:
   start: mul(dy, sub(const(1.0), weight))
   end: mul(dy, weight)
   weight: mul(dy, sub(end, start))
+precise:
+  op_expr: |
+    % One infinity counts as a huge number. Two have no limit, and get PyTorch's formula, as NaN does.
+    % A small weight times a huge end can cancel the start, so there the span is not rounded first.
+    let(apart,
+      add(call(abs, sub(call(abs, start), call(abs, end))),
+        call(abs, sub(add(call(abs, start), call(abs, end)), call(abs, weight)))),
+      let(s, call(fmin, call(fmax, start, const(-1.0e100)), const(1.0e100)),
+        let(e, call(fmin, call(fmax, end, const(-1.0e100)), const(1.0e100)),
+          let(w, call(fmin, call(fmax, weight, const(-1.0e100)), const(1.0e100)),
+            sel(lt(call(abs, weight), const(0.5)),
+              sel(is_nan(apart), add(mul(weight, sub(end, start)), start), sub(add(mul(w, e), s), mul(w, s))),
+              sel(is_nan(apart), add(mul(sub(weight, const(1.0)), sub(end, start)), end),
+                call(fma, sub(w, const(1.0)), sub(e, s), e)))))))
 reference: torch.lerp(start, end, weight)
 aliases: [mix, linear interpolation]
 frameworks:

@@ -6,6 +6,11 @@ formula: 'f(a, b) = a \, b'
 inputs: [a, b]
 op_expr: |
   op_expr(bpd_mul, mul(a, b)).
+precise:
+  op_expr: |
+    % Against an exact 0 an infinity counts as finite.
+    mul(sel(eq(b, const(0.0)), sel(gt(call(abs, a), const(1.0)), call(copysign, const(1.0), a), a), a),
+      sel(eq(a, const(0.0)), sel(gt(call(abs, b), const(1.0)), call(copysign, const(1.0), b), b), b))
 reference: torch.mul(a, b)
 aliases: [multiply, times, Hadamard product, elementwise product]
 frameworks:

@@ -14,6 +14,18 @@ grad_expr:
     % At a = 0 the product would be 0 times infinity, and PyTorch takes it as 0 unless b is negative.
     let(slope, mul(call(pow, a, b), call(log, a)),
       mul(dy, sel(eq(a, const(0.0)), sel(ge(b, const(0.0)), const(0.0), slope), slope)))
+precise:
+  grad_expr:
+    a: |
+      % From 2^53 on, b - 1 rounds to an even number, and a negative a would lose its sign.
+      % A power of a positive a that has vanished outweighs an infinite b.
+      let(power, call(pow, a, sub(b, const(1.0))),
+        let(signed, sel(eq(sub(b, const(1.0)), b), sel(lt(a, const(0.0)), neg(power), power), power),
+          let(slope, mul(b, sel(lt(add(call(abs, a), call(abs, b)), const(inf)), signed, power)),
+            sel(eq(b, const(0.0)), const(0.0),
+              mul(dy, sel(eq(power, const(0.0)),
+                sel(gt(a, const(0.0)), sel(lt(a, const(inf)), call(copysign, const(0.0), b), slope), slope),
+                slope))))))
 reference: torch.pow(a, b)
 aliases: [power, exponentiation]
 frameworks:

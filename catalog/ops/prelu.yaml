@@ -11,6 +11,17 @@ grad_expr:
     % Autograd sends 0 into the branch not taken, and 0 times an infinite weight is NaN.
     add(sel(gt(x, const(0.0)), dy, const(0.0)), mul(sel(gt(x, const(0.0)), const(0.0), dy), weight))
   weight: mul(sel(gt(x, const(0.0)), const(0.0), dy), x)
+precise:
+  op_expr: |
+    % Against an exact 0 an infinity counts as finite.
+    let(w, sel(eq(x, const(0.0)), sel(gt(call(abs, weight), const(1.0)), call(copysign, const(1.0), weight), weight), weight),
+      let(v, sel(eq(weight, const(0.0)), sel(lt(x, const(-1.0)), const(-1.0), x), x),
+        sel(gt(x, const(0.0)), x, mul(w, v))))
+  grad_expr:
+    x: |
+      % Only two infinities, which have no limit, keep the NaN of the branch not taken.
+      sel(gt(x, const(0.0)), sel(is_nan(sub(x, call(abs, weight))), const(nan), dy), mul(dy, weight))
+    weight: sel(gt(x, const(0.0)), sel(is_nan(sub(x, call(abs, weight))), const(nan), const(0.0)), mul(dy, x))
 reference: torch.where(x > 0, x, weight * x)
 aliases: [parametric relu]
 frameworks:

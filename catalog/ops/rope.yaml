@@ -6,6 +6,13 @@ formula: 'f(x, \text{rotated}, \cos\theta, \sin\theta) = x \cos\theta + \text{ro
 inputs: [x, rotated, cos, sin]
 op_expr: |
   op_expr(bpd_rope, add(mul(x, cos), mul(rotated, sin))).
+precise:
+  op_expr: |
+    % Both products are exact in f64. One that is 0 times infinity drops out, if the other is finite.
+    let(a, mul(x, cos),
+      let(b, mul(rotated, sin),
+        sel(is_nan(a), sel(is_nan(add(add(x, cos), sub(b, b))), const(nan), b),
+          sel(is_nan(b), sel(is_nan(add(add(rotated, sin), sub(a, a))), const(nan), a), add(a, b)))))
 reference: x * cos + rotated * sin
 aliases: [rotary embedding, apply_rotary_pos_emb, rotary position embedding]
 frameworks:

@@ -14,6 +14,11 @@ grad_expr:
     let(share, sel(is_nan(y), y, sel(eq(dy, const(0.0)), const(0.0), mul(dy, call(log, y)))),
       sel(eq(x, const(0.0)), sel(le(y, const(0.0)), const(0.0), share), share))
   y: div(mul(dy, x), y)
+precise:
+  op_expr: |
+    % The logarithm of 1 is an exact 0, against which an infinite x counts as finite.
+    let(v, sel(eq(y, const(1.0)), sel(gt(call(abs, x), const(1.0)), call(copysign, const(1.0), x), x), x),
+      sel(is_nan(y), y, sel(eq(x, const(0.0)), const(0.0), mul(v, call(log, y)))))
 reference: torch.xlogy(x, y)
 aliases: [x_log_y, multiply_log]
 frameworks:
