@@ -1,7 +1,7 @@
 """From entries to listings: where the catalog meets the backends."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from opatlas.catalog.model import Catalog, Entry
@@ -12,6 +12,7 @@ from opatlas.errors import UsageError
 from opatlas.expr.lower import NotComputableError, lower
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F16, F32, DType
+from opatlas.records.precise import PreciseMeasurement
 
 PRECISE_DTYPES = (F32, F16, BF16)
 _KEPT = 16384  # a build asks for each listing twice: to fingerprint it, and to show it
@@ -50,6 +51,20 @@ def op_spec(entry: Entry, caveats: frozenset[Caveat] = frozenset()) -> OpSpec:
 def precise_spec(entry: Entry, caveats: frozenset[Caveat] = frozenset()) -> OpSpec:
     """Its id is what the precise kernels' symbols start with."""
     return replace(op_spec(entry.as_precise(), caveats), id=f"{entry.id}_precise", precise=True)
+
+
+def precise_caveats(
+    backend: Backend, kernels: Collection[Kernel], records: Sequence[PreciseMeasurement]
+) -> frozenset[Caveat]:
+    """For a listing with these kernels, by the records of its op and dtype that are not stale."""
+    lacking = {record.kernel for record in records if record.lack}
+    due = set(kernels) - lacking
+    passed = [record for record in records if record.passed]
+    caveats = {Caveat.NO_DERIVATIVE} if Kernel.BACKWARD in lacking else set()
+    if not due or due - {record.kernel for record in passed if record.backend == backend.id}:
+        elsewhere = due and due <= {r.kernel for r in passed if r.backend != backend.id}
+        caveats.add(Caveat.PRECISE_ELSEWHERE if elsewhere else Caveat.PRECISE_UNCHECKED)
+    return frozenset(caveats)
 
 
 def why_no_precise(entry: Entry, dtype: DType) -> str | None:

@@ -79,7 +79,9 @@ def emit(
     else:
         asked = _as_asked(entries, options.parse_params(param), variant, name)
         requests = [
-            Request(entry, dtype, _caveats(catalog, own, entry, dtype), precise)
+            _precise_request(catalog, own, entry, backend, dtype)
+            if precise
+            else Request(entry, dtype, _caveats(catalog, own, entry, dtype))
             for own, entry in zip(entries, asked, strict=True)
             for dtype in dtypes
         ]
@@ -137,21 +139,41 @@ def _as_asked(
     return [replace(entry, id=name or entry.id)]
 
 
-def _caveats(catalog: "Catalog", own: "Entry", asked: "Entry", dtype: DType) -> "frozenset[Caveat]":
+def _departures(own: "Entry", asked: "Entry") -> "frozenset[Caveat]":
     """`asked` is the catalog's `own` entry, with any variant and parameters."""
     from opatlas.emit.spec import Caveat
-    from opatlas.records.cache import Cache
 
     departures = {
         Caveat.VARIANT: asked.op_expr is not own.op_expr,
         # As text, in which -0.0 is not 0.0.
         Caveat.OTHER_PARAMS: repr(dict(asked.params)) != repr(dict(own.params)),
     }
-    if any(departures.values()):
-        return frozenset(caveat for caveat, holds in departures.items() if holds)
+    return frozenset(caveat for caveat, holds in departures.items() if holds)
+
+
+def _caveats(catalog: "Catalog", own: "Entry", asked: "Entry", dtype: DType) -> "frozenset[Caveat]":
+    from opatlas.records.cache import Cache
+
+    if departures := _departures(own, asked):
+        return departures
     from opatlas.downloads.caveats import backward_caveats
 
     return backward_caveats(catalog, own, dtype, Cache.default())
+
+
+def _precise_request(
+    catalog: "Catalog", own: "Entry", asked: "Entry", backend: "Backend", dtype: DType
+) -> "Request":
+    """A failure of the entry's own kernels counts against a variant's, and a pass does not."""
+    from opatlas.emit.spec import Caveat
+    from opatlas.listings import Request
+    from opatlas.measure.precise.release import recorded_caveats
+    from opatlas.records.cache import Cache
+
+    caveats = recorded_caveats(catalog, own, backend, dtype, Cache.default())
+    if departures := _departures(own, asked):
+        caveats = departures | {Caveat.PRECISE_UNCHECKED}
+    return Request(asked, dtype, caveats, precise=True)
 
 
 def _check_integer_reference(entry: "Entry", dtype: DType) -> None:

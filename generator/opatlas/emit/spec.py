@@ -26,6 +26,10 @@ class Caveat(StrEnum):
     """PyTorch cannot differentiate the reference."""
     DERIVATIVE_UNKNOWN = auto()
     """PyTorch could not be asked whether it can."""
+    PRECISE_UNCHECKED = auto()
+    """Not all of a precise listing's kernels are known to keep the rule."""
+    PRECISE_ELSEWHERE = auto()
+    """The same, but those of other backends have kept it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Records of precise kernels, which are held to the exact value and have no tier."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -101,8 +102,8 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class PreciseCell(Cell):
-    """A page offers a dtype's precise listing if none of its cells has `shown.failed`, and one of
-    them has no `ordinary`."""
+    """A page offers a dtype's precise listing if none of its cells is `withheld`, and one of them
+    has no `ordinary`."""
 
     shown: PreciseMeasurement
     measurements: tuple[PreciseMeasurement, ...]
@@ -111,6 +112,12 @@ class PreciseCell(Cell):
     measurement of it on any backend says otherwise. The same for all backends."""
     promised: bool = False
     """The entry has the key `precise`, so that a failure fails the build."""
+    suspect: bool = False
+    """A precise kernel of this op and dtype broke the rule on some backend. All have one term."""
+
+    @property
+    def withheld(self) -> bool:
+        return self.shown.failed or self.suspect
 
     def _fields(self, record: PreciseMeasurement) -> dict[str, Any]:
         own = record.model_dump(include={"passed", "breaches"}, exclude_none=True)
@@ -121,3 +128,9 @@ class PreciseCell(Cell):
             **own,
             **(dict.fromkeys(ran) if record.passed is None else ran),
         }
+
+
+def with_suspects(cells: Iterable[PreciseCell]) -> tuple[PreciseCell, ...]:
+    every = list(cells)
+    broken = {(m.op, m.dtype) for cell in every for m in cell.measurements if m.breaches}
+    return tuple(replace(c, suspect=(c.key.op, c.key.dtype) in broken) for c in every)

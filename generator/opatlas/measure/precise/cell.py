@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opatlas.expr.signature import Kernel
 from opatlas.measure.precise.plan import PlannedPrecise, precise_symbol
-from opatlas.measure.precise.standard import standards
+from opatlas.measure.precise.standard import Standard, standards, untried
 from opatlas.measure.verify.cell import provenance
 from opatlas.records.cache import Cache
 from opatlas.records.exact_error import Accuracy
@@ -34,7 +34,12 @@ def measure(module: Module, job: Job) -> PreciseMeasurement:
     if toolchain.cannot_run:
         return cell.record(Status.COMPILED, reason=toolchain.cannot_run, provenance=source)
     direction = Kernel.BACKWARD if cell.kernel is Kernel.BACKWARD else Kernel.FORWARD
-    sample, *further = held = standards(cell.entry, cell.dtype, direction, job.cache)
+    sample, *further = standards(cell.entry, cell.dtype, direction, job.cache)
+    passes = [FurtherPass.DELICATE] * len(further)
+    if len(retried := untried(cell.earlier_failures, [sample, *further])):
+        further.append(Standard(cell.entry, retried, job.cache))
+        passes.append(FurtherPass.EARLIER_FAILURES)
+    held = [sample, *further]
     try:
         _ = sample.yardstick.contiguous
     except NoSuchReferenceError as error:
@@ -52,7 +57,7 @@ def measure(module: Module, job: Job) -> PreciseMeasurement:
         breaches=breaches,
         inputs=sum(len(standard.inputs) for standard in held),
         exhaustive=sample.inputs.exhaustive,
-        further=(FurtherPass.DELICATE,) if further else (),
+        further=tuple(passes),
         limits=sample.limit_count,
         accuracy=joined_accuracy(
             standard.errors.accuracy(got, profile=cell.in_detail and standard is sample)

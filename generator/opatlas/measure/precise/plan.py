@@ -9,12 +9,19 @@ from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.errors import UsageError
 from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import DType
-from opatlas.listings import PRECISE_DTYPES, precise_listing, why_backend_lacks, why_unsupported
+from opatlas.listings import (
+    PRECISE_DTYPES,
+    precise_listing,
+    precise_spec,
+    why_backend_lacks,
+    why_unsupported,
+)
 from opatlas.measure.plan import PlannedCell, module_fingerprint
 from opatlas.measure.precise.standard import STANDARD_VERSION
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import Status
 from opatlas.records.precise import PreciseMeasurement
+from opatlas.runtime.runner import Toolchain
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.error import current_fingerprint
 
@@ -34,8 +41,8 @@ def precise_symbol(entry: Entry, dtype: DType, kernel: Kernel) -> str:
 
 
 def offered(entries: Sequence[Entry]) -> tuple[Entry, ...]:
-    """Those whose precise kernels a build verifies, and a command that names no op."""
-    return tuple(e for e in entries if not e.by_row and (e.precise or e.is_unary))
+    """Those that have precise kernels. A build verifies them all, as `emit` gives them all."""
+    return tuple(entry for entry in entries if not entry.by_row)
 
 
 def chosen_for_precise(
@@ -65,6 +72,15 @@ def plan_precise(
 def has_precise(entry: Entry, backend: Backend, dtype: DType) -> bool:
     listed = bool(backend.listing) and dtype in PRECISE_DTYPES and not entry.by_row
     return listed and not why_backend_lacks(entry, backend, dtype)
+
+
+def why_device_lacks(entry: Entry, dtype: DType, toolchain: Toolchain) -> str | None:
+    """A listing is compiled whole, so it needs each type that one of its kernels computes in."""
+    op = precise_spec(entry)
+    lacking = {op.compute(kernel, dtype).name for kernel in op.kernels(dtype)} & toolchain.lacks
+    if not lacking:
+        return None
+    return f"{toolchain.device} has no {min(lacking)}, in which the precise listing computes"
 
 
 def _listed(entry: Entry, backend: Backend, dtype: DType) -> Iterator[PlannedPrecise]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from opatlas.grouping import grouped
 from opatlas.measure.precise.cell import Job, measure
-from opatlas.measure.precise.plan import PlannedPrecise
+from opatlas.measure.precise.earlier import earlier_records, remember, with_earlier_breaches
+from opatlas.measure.precise.plan import PlannedPrecise, why_device_lacks
 from opatlas.measure.precise.sweep import combine
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cell import ranked
+from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import CellKey, Status
-from opatlas.records.precise import PreciseCell, PreciseMeasurement
+from opatlas.records.precise import PreciseCell, PreciseMeasurement, with_suspects
 from opatlas.records.sweeps import join_shards
 from opatlas.runtime.jobs import Batching, Store, run_jobs
 from opatlas.runtime.runner import Module, runner_for
@@ -28,17 +30,18 @@ class PreciseVerifier(Verifier):
 
     def verify_precise(self, cells: Sequence[PlannedPrecise]) -> None:
         """Leaves a record of each cell in `precise`."""
+        cells = with_earlier_breaches(cells, earlier_records(self.catalog, self.cache, cells))
         jobs = []
         for cell in sorted(cells, key=lambda cell: cell.backend_id):
             if idle := self._without_running(cell):
                 self.precise[cell.key] = cell.record(idle.status, reason=idle.reason)
+            elif why := why_device_lacks(cell.entry, cell.dtype, self.toolchain(cell.backend_id)):
+                self.precise[cell.key] = cell.record(Status.UNMEASURED, reason=why)
             elif not (has_oracle() or self.toolchain(cell.backend_id).cannot_run):
                 self.precise[cell.key] = cell.record(Status.UNMEASURED, reason=_NO_ORACLE)
             else:
                 jobs.append(Job(cell, cell.source, self.cache))
-        store = Store[Job](
-            self.cache, "precise", lambda job: self.run_key(job.cell), PreciseMeasurement
-        )
+        store = Store[Job](self.cache, "precise", self._precise_key, PreciseMeasurement)
         for job, result in run_jobs(
             measure,
             jobs,
@@ -51,7 +54,11 @@ class PreciseVerifier(Verifier):
                 source = self.error(job.cell, result).provenance
                 result = job.cell.record(Status.ERROR, reason=result.reason, provenance=source)
             self.precise[job.cell.key] = result
+            remember(self.catalog, self.cache, result)
         self.ran += store.misses
+
+    def _precise_key(self, job: Job) -> str:
+        return fingerprint(self.run_key(job.cell), job.cell.earlier_failures)
 
     def cells(
         self, planned: Sequence[PlannedPrecise], others: Iterable[PreciseMeasurement]
@@ -59,7 +66,7 @@ class PreciseVerifier(Verifier):
         by_cell = grouped((*self.precise.values(), *others), lambda record: record.key)
         # A gradient that PyTorch lacks, it lacks for the backends that could not run here too.
         lacking = {(r.op, r.kernel) for r in self.precise.values() if r.lack}
-        return tuple(
+        return with_suspects(
             PreciseCell(
                 *ranked(cell.fingerprint, join_shards(by_cell[cell.key], combine)),
                 promised=cell.entry.precise is not None,

@@ -2,14 +2,14 @@
 
 import functools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
-from opatlas.formats.numerics import Array, encode, is_nan, show, to_f64, ulp_distance
+from opatlas.formats.numerics import Array, bits_type, encode, is_nan, show, to_f64, ulp_distance
 from opatlas.measure.precise.delicate import delicate_inputs
 from opatlas.measure.precise.limits import limits
 from opatlas.records.cache import Cache
@@ -20,7 +20,7 @@ from opatlas.yardstick.agreement import tiers
 from opatlas.yardstick.error import Errors, errors_in_ulp, figure
 from opatlas.yardstick.exact.oracle import exact_fingerprint
 from opatlas.yardstick.exact.values import Knowledge
-from opatlas.yardstick.inputs import Inputs, inputs_for
+from opatlas.yardstick.inputs import Inputs, inputs_at, inputs_for
 from opatlas.yardstick.yardstick import Yardstick
 
 STANDARD_VERSION = 1
@@ -98,3 +98,13 @@ def standards(entry: Entry, dtype: DType, kernel: Kernel, cache: Cache | None) -
     further = sample[:0] if sample.exhaustive else delicate_inputs(entry, dtype, sample.signature)
     further = further[~np.isin(further.keys, sample.keys)]
     return [Standard(entry, inputs, cache) for inputs in (sample, further) if len(inputs)]
+
+
+def untried(operands: Sequence[tuple[int, ...]], held: Sequence[Standard]) -> Inputs:
+    """The inputs with these bits that none of the standards has."""
+    sample = held[0].inputs
+    table = np.array(operands, bits_type(sample.dtype)).reshape(-1, len(sample.operands))
+    if not len(table):
+        return sample[:0]
+    inputs = inputs_at(sample.dtype, tuple(table.T), sample.signature)
+    return inputs[~np.isin(inputs.keys, np.concatenate([s.inputs.keys for s in held]))]

@@ -19,6 +19,7 @@ from opatlas.formats.noise import scrambled
 from opatlas.formats.numerics import Array, same_bits, show
 from opatlas.harness.memory import aligned
 from opatlas.measure.precise.cell import Job, joined_accuracy, joined_breaches, subject_of
+from opatlas.measure.precise.earlier import remember
 from opatlas.measure.precise.plan import PlannedPrecise
 from opatlas.measure.precise.standard import Standard
 from opatlas.measure.sweep import MOST_SHARDS, built
@@ -70,7 +71,10 @@ def sweep_precise(
             source = sampled.provenance
             return cell.record(Status.ERROR, reason=result.reason, provenance=source, part=shard)
         parts[task.blocks.start] = result
-    return combine([parts[start] for start in sorted(parts)], shard)
+    record = combine([parts[start] for start in sorted(parts)], shard)
+    if record.breaches:  # a pass of one shard says nothing of the others
+        remember(verifier.catalog, verifier.cache, record)
+    return record
 
 
 def combine(parts: Sequence[PreciseMeasurement], part: tuple[int, int]) -> PreciseMeasurement:
