@@ -28,7 +28,8 @@ precise:
     logits: |
       % The sigmoid is measured from the nearest of 0, 1/2 and 1, as a target may be exactly that.
       % Near 0 a target may also cancel the first term of its series. Any other cancels some of its
-      % digits, so it is made of functions that have all 53 bits.
+      % digits, so it is made of functions that have all 53 bits. A difference below about 1e-8 of
+      % the target can still be over 1 ULP off.
       let(c, add(const(1.0), call(cosh, logits)),
         let(s, call(sinh, logits),
           let(tail, div(const(1.0), add(c, call(abs, s))),
