@@ -31,7 +31,7 @@ def set_precise(project, op, text):
 
 
 def test_the_json_has_a_verdict_and_no_tier(tmp_path):
-    done = Project(tmp_path, "gelu", "add").run(QUICK)
+    done = Project(tmp_path, "gelu", "softmax").run(QUICK)
     assert done.returncode == 0, done.stderr
     found = cells(done)
     assert list(found) == [("gelu", kernel) for kernel in ("forward", "inplace", "backward")]

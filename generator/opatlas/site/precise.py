@@ -75,7 +75,7 @@ class SideBySide:
 
 def is_offered(listing: Sequence[PreciseCell]) -> bool:
     """For the cells of one backend and dtype."""
-    return not any(c.shown.failed for c in listing) and any(c.ordinary is None for c in listing)
+    return not any(c.withheld for c in listing) and any(c.ordinary is None for c in listing)
 
 
 def ops_with_precise(contents: Contents) -> set[str]:
@@ -123,7 +123,7 @@ def _choice(pairs: Sequence[Pair], cells: Sequence[PreciseCell]) -> Choice:
     if all(cell.ordinary for cell in cells):
         return Choice.SETTLED
     if not all(pair.precise for pair in pairs):
-        return Choice.FAILED if any(cell.shown.failed for cell in cells) else Choice.UNMEASURED
+        return Choice.FAILED if any(cell.withheld for cell in cells) else Choice.UNMEASURED
     if any(pair.is_lossy for pair in pairs):
         return Choice.PRECISE
     return Choice.EITHER if all(pair.ordinary for pair in pairs) else Choice.UNMEASURED
