@@ -6,31 +6,37 @@ BACKENDS ?=
 TESTS ?=
 SHARD ?=
 CUDA ?= 13
+MINUTES ?=
+INSTALL ?= yes
 
 BIN := .venv/bin
 MAKE_VENV := $(PYTHON) tools/make_venv.py
 PAGES := NO_MKDOCS_2_WARNING=1 $(if $(OPS),OPATLAS_OPS='$(OPS)') $(if $(BACKENDS),OPATLAS_BACKENDS='$(BACKENDS)')
 comma := ,
-WORK := $(subst $(comma), ,$(OPS)) $(if $(SHARD),--shard $(SHARD))
+OP_NAMES := $(subst $(comma), ,$(OPS))
 
 CUDA12_PINS := --pins tools/constraints-cuda12.txt
 FRAMEWORKS_VENV := .venv-frameworks
 GPU_VENV := .venv-cuda$(CUDA)
 # CUDA 12 is for older cards, and Triton needs Ampere or later.
 GPU_BACKENDS := $(or $(subst $(comma), ,$(BACKENDS)),cuda_c $(if $(filter 13,$(CUDA)),triton))
-GPU_SETUP_13 := --extras gpu triton verify --pip $(PIP_ARGS)
+# INSTALL=no runs this checkout with $(PYTHON) and the packages that it has.
+GPU_INSTALL := $(if $(filter no,$(INSTALL)),,gpu-venv)
+OWN_PYTHON := PYTHONPATH="$(CURDIR)/generator$${PYTHONPATH:+:$$PYTHONPATH}" $(PYTHON)
+GPU_PYTHON := $(if $(GPU_INSTALL),$(GPU_VENV)/bin/python,$(OWN_PYTHON))
+GPU_SETUP_13 := --extras gpu triton verify --optional opencl --pip $(PIP_ARGS)
 # PyPI's PyTorch is built for CUDA 13, and cannot share an environment with CUDA 12's bindings.
-GPU_SETUP_12 := --extras gpu-cuda12 triton verify $(CUDA12_PINS) \
+GPU_SETUP_12 := --extras gpu-cuda12 triton verify --optional opencl $(CUDA12_PINS) \
 	--pip $(or $(PIP_ARGS),--extra-index-url https://download.pytorch.org/whl/cu126)
 
-.PHONY: site serve test lint gpu frameworks venv dev tools cuda12 gpu-venv
+.PHONY: site serve test lint gpu records frameworks venv dev tools toolchain-wheels cuda12 gpu-venv
 # Several targets install into one environment.
 .NOTPARALLEL:
 
-site: venv tools
+site: venv
 	$(PAGES) $(BIN)/mkdocs build --strict
 
-serve: venv tools
+serve: venv
 	$(PAGES) $(BIN)/mkdocs serve
 
 # pytest has a process on each core, so each of those keeps its own pool of workers small.
@@ -45,26 +51,31 @@ lint: dev
 	$(BIN)/opatlas check
 	$(BIN)/opatlas sync --check
 
-gpu: gpu-venv
-	set -e; for backend in $(GPU_BACKENDS); do \
-		$(GPU_VENV)/bin/opatlas verify --backend $$backend --require $$backend --save $(WORK); \
-		$(if $(OPS),,$(GPU_VENV)/bin/opatlas verify --precise --backend $$backend --save $(WORK);) \
-		$(GPU_VENV)/bin/opatlas bench --backend $$backend --save $(WORK); \
-	done
+gpu: $(GPU_INSTALL)
+	$(GPU_PYTHON) tools/run_gpu.py --backends $(GPU_BACKENDS) $(if $(BACKENDS),,--opencl) \
+		--ops $(OP_NAMES) $(if $(SHARD),--shard $(SHARD)) $(if $(MINUTES),--minutes $(MINUTES))
+
+records: tools
+	$(BIN)/opatlas verify --missing --save $(OP_NAMES)
+	$(if $(OPS),,$(BIN)/opatlas verify --missing --save --precise)
 
 # An environment of its own: TensorFlow is large, and the site needs none of the frameworks.
 frameworks:
 	@$(MAKE_VENV) $(FRAMEWORKS_VENV) --extras frameworks --pip $(PIP_ARGS)
-	$(FRAMEWORKS_VENV)/bin/opatlas compare --save $(subst $(comma), ,$(OPS))
+	$(FRAMEWORKS_VENV)/bin/opatlas compare --save $(OP_NAMES)
 
 venv:
-	@$(MAKE_VENV) .venv --extras site --optional verify llvm opencl nvrtc triton --pip $(PIP_ARGS)
+	@$(MAKE_VENV) .venv --extras site --optional verify --pip $(PIP_ARGS)
 
-dev: venv
+dev: toolchain-wheels
 	@$(MAKE_VENV) .venv --extras dev --pip $(PIP_ARGS)
 
-tools:
+# Every backend but c needs these. A build does not, until an entry is new or edited.
+tools: toolchain-wheels
 	@$(PYTHON) tools/fetch_tools.py .tools mlir spirv
+
+toolchain-wheels: venv
+	@$(MAKE_VENV) .venv --optional llvm opencl nvrtc triton --pip $(PIP_ARGS)
 
 # For the test that the listings compile for Pascal cards. One environment holds one CUDA version.
 cuda12:

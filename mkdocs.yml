@@ -14,6 +14,7 @@ plugins:
       catalog: catalog
       ops: !ENV [OPATLAS_OPS, ""]
       backends: !ENV [OPATLAS_BACKENDS, ""]
+      verify: !ENV [OPATLAS_VERIFY, missing]
 
 theme:
   name: material

@@ -26,7 +26,7 @@ from opatlas.catalog.load import load_catalog
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 ROWS = ("warm", "cold", "edit", "scale")
-TARGETS = {"warm": 0.8, "cold": 8.0, "edit": 1.2, "scale": 12.0}
+TARGETS = {"warm": 0.7, "cold": 3.0, "edit": 1.2, "scale": 12.0}
 MEMORY_TARGET_GB = 4.0
 COPIES = 10
 
@@ -49,7 +49,9 @@ class Project:
 
     def run(self, *command: str) -> Timing:
         print(f"{self.root.name}: {' '.join(command)}", file=sys.stderr, flush=True)
-        settings = {k: v for k, v in os.environ.items() if k != "OPATLAS_OPS"}
+        settings = {
+            k: v for k, v in os.environ.items() if k not in ("OPATLAS_OPS", "OPATLAS_VERIFY")
+        }
         settings |= {"OPATLAS_CACHE": str(self.cache), "OPATLAS_BACKENDS": ",".join(self.backends)}
         with tempfile.TemporaryFile("w+") as log:
             start = time.perf_counter()
@@ -125,7 +127,7 @@ def measure_units(work: Path, options: argparse.Namespace, rows: list[str]) -> N
     unit = Project(work / "export", project.cache).build(options.repeats)
     print(f"| stock Material on the export | {unit} | 1 unit | |", flush=True)
     if "cold" in rows:
-        report("empty cache, all verification", first, unit.seconds, " units", TARGETS["cold"])
+        report("empty cache", first, unit.seconds, " units", TARGETS["cold"])
     if "warm" in rows:
         report(
             "warm cache", project.build(options.repeats), unit.seconds, " units", TARGETS["warm"]

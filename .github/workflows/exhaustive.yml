@@ -52,7 +52,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/prepare
-      - run: make venv tools
+      - run: make tools
       - shell: bash
         run: |
           read -ra ops <<< "$OPS"

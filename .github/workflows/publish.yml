@@ -59,17 +59,18 @@ jobs:
           merge-multiple: true
           path: catalog
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - name: Verify on the CPU
         run: |
-          make venv tools
+          make tools
           .venv/bin/opatlas verify \
             --require c --require llvm_ir --require mlir --require opencl_c --require spirv
       - run: make site
         env:
+          OPATLAS_VERIFY: all
           OPATLAS_SITE_URL: ${{ steps.pages.outputs.base_url }}/
           OPATLAS_EDIT_URI: ${{ github.server_url }}/${{ github.repository }}/edit/main/docs/
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -87,4 +88,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from opatlas.catalog.model import Catalog, Entry
 from opatlas.emit.registry import Backend
 from opatlas.grouping import grouped
-from opatlas.pipeline import gather
+from opatlas.pipeline import Verify, gather
 from opatlas.records.cache import Cache
 from opatlas.records.cell import Cell
 from opatlas.runtime.jobs import run_jobs
@@ -25,9 +25,10 @@ def assemble(
     backends: Sequence[Backend] | None,
     layout: Layout,
     cache: Cache,
+    verify: Verify = "missing",
 ) -> tuple[Site, list[str]]:
     """The site, and a line for each cell that failed."""
-    evidence = gather(catalog, entries, cache, backends)
+    evidence = gather(catalog, entries, cache, backends, verify)
     undrawn = [entry for entry in entries if not plots.has_curve(entry, cache)]
     if len(undrawn) >= _WORTH_A_POOL:
         _draw_ahead(undrawn, evidence.cells, cache)

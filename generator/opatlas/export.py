@@ -12,6 +12,7 @@ from opatlas.assemble import assemble
 from opatlas.catalog.model import Catalog, Entry
 from opatlas.emit.registry import Backend
 from opatlas.errors import OpatlasError, UsageError
+from opatlas.pipeline import Verify
 from opatlas.records.cache import Cache
 from opatlas.site.layout import ASSETS, SCRIPT, STYLESHEET, Layout
 from opatlas.site.page import NavItem, joined_nav
@@ -77,13 +78,14 @@ def export_site(
     backends: Sequence[Backend] | None = None,
     *,
     directory_urls: bool = True,
+    verify: Verify = "missing",
 ) -> list[str]:
     """Writes the project, and returns a line for each cell that failed."""
     previous = _previous_export(folder)
     project = _project_around(catalog, folder)
     own_pages = [path for path in project.files if path.endswith(".md")]
     layout = Layout(frozenset(own_pages), directory_urls)
-    site, failures = assemble(catalog, entries, backends, layout, Cache.default())
+    site, failures = assemble(catalog, entries, backends, layout, Cache.default(), verify)
 
     settings = {
         "site_name": project.name,

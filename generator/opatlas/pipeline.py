@@ -1,12 +1,15 @@
-"""Gathering the evidence for a site: verify what this machine can, and add the saved results."""
+"""Gathering the evidence for a site: the saved results, and runs of what they do not cover."""
 
+import sys
 from collections.abc import Sequence
+from typing import Literal
 
 from opatlas.catalog.model import Catalog, Entry
 from opatlas.downloads.self_checks import self_check_programs
 from opatlas.downloads.vectors import vector_files
 from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.formats.dtypes import BF16, F32
+from opatlas.measure.agenda import Agenda, Reuse
 from opatlas.measure.bench.freshness import marked
 from opatlas.measure.compare.plan import resolved
 from opatlas.measure.plan import plan
@@ -19,10 +22,19 @@ from opatlas.measure.verify.dispatch import with_other_modules_marked
 from opatlas.measure.verify.further import with_earlier_failures
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
+from opatlas.records.cell import Cell
 from opatlas.records.evidence import Evidence
+from opatlas.records.measurement import Status
 from opatlas.records.saved import load_saved
 from opatlas.runtime.probe import probe
 
+Verify = Literal["missing", "all"]
+"""What a build runs: the cells with no fresh record, or all that this machine can."""
+
+_HOW_TO_RUN_ALL = {
+    "missing": "to run them all, set the plugin's `verify: all`, or export with `--verify all`",
+    "all": "`opatlas doctor` says what those need to run here",
+}
 _LEFT_OUT = "this build left the backend out; build without the `backends` option"
 
 
@@ -31,25 +43,41 @@ def gather(
     entries: Sequence[Entry],
     cache: Cache,
     backends: Sequence[Backend] | None = None,
+    verify: Verify = "missing",
 ) -> Evidence:
     """With `backends`, only those are run. The others show saved results, or are unmeasured."""
     saved = load_saved(catalog.root, (entry.id for entry in entries))
     probed = probe(backend.id for backend in backends or BACKENDS.values())
-    verifier = Verifier(catalog, cache, {**dict.fromkeys(BACKENDS, _LEFT_OUT), **probed})
+    toolchains = {**dict.fromkeys(BACKENDS, _LEFT_OUT), **probed}
+    agenda = Agenda(Reuse.ANY_DEVICE if verify == "missing" else Reuse.NONE)
+    verifier = Verifier(catalog, cache, toolchains, agenda, saved.measurements)
     planned = with_earlier_failures(list(plan(catalog, entries)), saved.measurements)
     verifier.verify(planned)
     cells = resolve_cells(verifier, planned, saved.measurements)
-    precise = PreciseVerifier(catalog, cache, verifier.toolchains)
+    precise = PreciseVerifier(catalog, cache, toolchains, agenda, saved.precise)
     planned_precise = list(plan_precise(offered(entries)))
     precise.verify_precise(planned_precise)
+    precise_cells = precise.cells(planned_precise, saved.precise)
+    print(_tally([(verifier, cells), (precise, precise_cells)], verify), file=sys.stderr)
     return Evidence(
         cells=with_other_modules_marked(cells, catalog, entries, saved),
-        variants=study_variants(entries, verifier.toolchains[BACKEND.id], cache),
+        variants=study_variants(entries, toolchains[BACKEND.id], cache, agenda, saved.variants),
         vectors=vector_files(entries, cache),
         self_checks=self_check_programs([e for e in entries if not e.by_row], (F32, BF16), cache),
         throughput=marked(saved.throughput, entries),
         backward_throughput=marked(saved.backward_throughput, entries),
         precise_throughput=marked(saved.precise_throughput, entries),
-        precise=with_ordinary(precise.cells(planned_precise, saved.precise), cells, entries),
+        precise=with_ordinary(precise_cells, cells, entries),
         frameworks=resolved(entries, saved.frameworks),
     )
+
+
+def _tally(runs: Sequence[tuple[Verifier, Sequence[Cell]]], verify: Verify) -> str:
+    ran, cached, taken = 0, 0, 0
+    for verifier, cells in runs:
+        idle = {key for key, r in verifier.records.items() if r.status is Status.UNMEASURED}
+        fresh = {c.key for c in cells if c.shown.status not in (Status.UNMEASURED, Status.STALE)}
+        ran, cached = ran + verifier.ran, cached + verifier.cached
+        taken += len(verifier.taken | (idle & fresh))
+    counts = f"ran {ran:,} cells, took {cached:,} from the cache and {taken:,} from saved runs"
+    return f"opatlas: {counts}" + f"; {_HOW_TO_RUN_ALL[verify]}" * bool(taken)

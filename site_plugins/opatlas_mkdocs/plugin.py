@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from markdown.extensions.toc import nest_toc_tokens
 from mkdocs.config import config_options
@@ -23,6 +23,7 @@ from opatlas.assemble import assemble
 from opatlas.catalog.load import load_catalog, locate_catalog
 from opatlas.emit.registry import backend_named
 from opatlas.errors import OpatlasError
+from opatlas.pipeline import Verify
 from opatlas.records.cache import Cache
 from opatlas.site.layout import ASSETS, DISK_SEARCH, SCRIPT, STYLESHEET, Layout
 from opatlas.site.page import NavItem, Page, Site
@@ -50,6 +51,7 @@ class OpatlasConfig(Config):  # type: ignore[no-untyped-call]
     catalog = config_options.Optional(config_options.Type(str))
     ops = Names()
     backends = Names()
+    verify = config_options.Choice[Verify](get_args(Verify), default="missing")
 
 
 class OpatlasPlugin(BasePlugin[OpatlasConfig]):  # type: ignore[no-untyped-call]
@@ -150,7 +152,7 @@ class OpatlasPlugin(BasePlugin[OpatlasConfig]):  # type: ignore[no-untyped-call]
         entries = catalog.select(self.config.ops)
         backends = [backend_named(name) for name in self.config.backends] or None
         cache = Cache.default(_project(config))
-        site, failures = assemble(catalog, entries, backends, layout, cache)
+        site, failures = assemble(catalog, entries, backends, layout, cache, self.config.verify)
         for failure in failures:
             log.warning(failure)
         return site

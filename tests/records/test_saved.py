@@ -1,15 +1,20 @@
 """`format-1/` is a catalog as that format wrote it. Its files are never brought up to date."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
+from kernels import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.errors import OpatlasError
+from opatlas.records.frameworks import Comparison, ComparisonKey
+from opatlas.records.measurement import CellKey, Measurement, Status
 from opatlas.records.saved import load_saved, save
+from scratch import run_opatlas
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 OPS = ["elu", "relu"]
@@ -73,3 +78,70 @@ def test_a_file_that_cannot_be_read_is_named_and_never_overwritten(copy, old, ne
     with pytest.raises(OpatlasError, match=VERIFIED.name + message):
         save(copy, records)
     assert (copy / VERIFIED).read_bytes() == damaged
+
+
+BENCH = Path("results/nvidia-h100-80gb-hbm3/elu.cuda_c.bench.json")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        (VERIFIED, '"measurements"', '"measurments"', "did you mean 'measurements'"),
+        (VERIFIED, '"measurements"', '"runs"', "holds the list 'measurements'.*but has 'runs'"),
+        (VERIFIED, '"measurements"', '"precize": [], "measurements"', "did you mean 'precise'"),
+        (VERIFIED, '"tier":"silver"', '"tier":"gold"', r"tier is gold, but [\d,]+ inputs differ"),
+        (VERIFIED, '"tier":"silver"', '"tier":"mismatch"', "mismatch, but 0 inputs mismatch"),
+        (VERIFIED, '"mismatching":0', '"mismatching":7', "but 7 inputs mismatch"),
+        (VERIFIED, '"inputs":65536', '"inputs":6553', "not every value of"),
+        (VERIFIED, '"op":"elu"', '"op":"relu"', "a record of relu, not of elu"),
+        (BENCH, '"gb_per_s":', '"gb_per_s":0.13,"was":', "GB/s are not"),
+    ],
+)
+def test_a_hand_edit_is_refused_by_name_and_by_check(copy, file, old, new, cause):
+    text = (copy / file).read_text()
+    assert old in text
+    (copy / file).write_text(text.replace(old, new, 1))
+    with pytest.raises(OpatlasError, match=rf"{file.name}:\d+:1: damaged .*{cause}"):
+        load_saved(copy, OPS)
+    status, out, _ = run_opatlas("check", "--catalog", str(copy))
+    assert status == 1 and re.search(cause, out)
+
+
+def test_a_list_of_a_later_opatlas_is_passed_over(copy):
+    (copy / VERIFIED).with_suffix(".power.json").write_text('{"format": 1, "power": [{}]}')
+    assert load_saved(copy, OPS) == load_saved(FORMAT_1, OPS)
+
+
+@pytest.mark.parametrize("status", [Status.ERROR, Status.UNSUPPORTED, Status.COMPILED])
+def test_a_run_that_measured_nothing_replaces_no_measurement(copy, status):
+    before = load_saved(copy, ["elu"]).measurements
+    own = before[0].model_dump(include={*CellKey._fields, "fingerprint", "provenance"})
+    save(copy, [Measurement(**own, status=status, reason="MemoryError")])
+    assert set(before) < set(load_saved(copy, ["elu"]).measurements)
+    save(copy, before[:1])
+    assert load_saved(copy, ["elu"]).measurements == before
+
+
+def test_a_run_without_the_oracle_keeps_the_saved_exact_error(copy):
+    graded = next(record for record in load_saved(copy, ["elu"]).measurements if record.accuracy)
+    save(copy, [graded.model_copy(update={"accuracy": None})])
+    assert contents(copy) == contents(FORMAT_1)
+
+
+@pytest.mark.parametrize(
+    ("status", "version", "replaces"),
+    [
+        (Status.ERROR, "99", False),
+        (Status.UNSUPPORTED, None, False),
+        (Status.UNSUPPORTED, "99", True),
+    ],
+)
+def test_only_another_version_of_a_framework_can_stop_offering_an_op(
+    copy, status, version, replaces
+):
+    good = next(r for r in load_saved(shipped().root, ["relu"]).frameworks if r.tier)
+    own = good.model_dump(include={*ComparisonKey._fields, "fingerprint", "provenance"})
+    fault = Comparison(**own, status=status, reason="MemoryError", version=version or good.version)
+    for record in (good, fault):
+        save(copy, [record])
+    assert load_saved(copy, ["relu"]).frameworks == (fault if replaces else good,)

@@ -24,17 +24,21 @@ def bench(
     ] = None,
     precise: options.PreciseOption = False,
     shard: options.ShardOption = None,
+    missing: options.MissingOption = False,
+    minutes: options.MinutesOption = None,
     save: options.SaveOption = False,
     as_json: options.JsonOption = False,
     catalog_dir: options.CatalogOption = None,
 ) -> None:
     """Time kernels against a plain copy and against PyTorch."""
     from opatlas.catalog.load import load_catalog, writable_catalog
+    from opatlas.cli.saving import report_saving, start_agenda
     from opatlas.measure.bench.schedule import run_benchmarks
     from opatlas.measure.precise.plan import chosen_for_precise
     from opatlas.records.record import FORMAT
-    from opatlas.records.saved import save as save_records
+    from opatlas.records.saved import load_saved
 
+    deadline = options.parse_deadline(minutes)
     backends = [b for b in options.parse_backends(backend) if b.listing]
     if backend and len(backends) < len(options.parse_backends(backend)):
         raise UsageError("bench times forward kernels, and spirv has only the dispatch kernel")
@@ -47,7 +51,11 @@ def bench(
     catalog = load_catalog(catalog_dir, only=ops or None)
     entries = chosen_for_precise(catalog, ops, dtypes) if precise else catalog.select(ops)
     entries = entries[index - 1 :: count]
-    outcome = run_benchmarks(entries, backends, dtypes, kernels, precise)
+    # A damaged file is refused now, before any time is spent.
+    saved = load_saved(catalog.root, (entry.id for entry in entries if save or missing))
+    timed = (*saved.throughput, *saved.backward_throughput, *saved.precise_throughput)
+    agenda, saver = start_agenda(catalog, missing, deadline, save)
+    outcome = run_benchmarks(entries, backends, dtypes, kernels, precise, agenda, timed)
     if as_json:
         rows = [
             {**row.model_dump(exclude={"provenance", "stale"}), **row.provenance.model_dump()}
@@ -56,17 +64,20 @@ def bench(
         options.print_json({"format": FORMAT, "rows": rows})
     elif outcome.rows:
         print("\n".join([*_table(outcome.rows), *_summaries(outcome.rows)]))
-    if save:
-        files = save_records(catalog.root, outcome.rows)
-        print(f"opatlas: saved {len(files)} files in {catalog.root / 'results'}", file=sys.stderr)
+    if outcome.taken:
+        print(f"opatlas: {outcome.taken:,} kernels have fresh saved timings", file=sys.stderr)
+    left = [(job.backend_id, job.entry.id) for job in outcome.left]
+    unsaved = report_saving(saver, left, "timings")
     for line in [
+        *unsaved,
         *(f"{what}: not timed: {why}" for what, why in outcome.skipped.items()),
         *outcome.failures,
     ]:
         print(line, file=sys.stderr)
     asked_for = {b.id for b in backends} if backend else set()
-    if outcome.failures or asked_for & outcome.skipped.keys() or (entries and not outcome.rows):
-        if not outcome.failures and not outcome.skipped:
+    idle = entries and not (outcome.rows or outcome.taken or left)
+    if outcome.failures or unsaved or asked_for & outcome.skipped.keys() or idle:
+        if idle and not outcome.failures and not outcome.skipped:
             print("nothing was timed: these ops have no kernel in these dtypes", file=sys.stderr)
         raise typer.Exit(1)
 

@@ -19,12 +19,22 @@ def check(
 ) -> None:
     """Report every problem in entries, as file:line:col: message."""
     from opatlas.catalog.check import check_files, files_to_check
+    from opatlas.grouping import grouped
+    from opatlas.records.saved import damaged_results
 
     paths = files_to_check(files or [], catalog)
     problems = check_files(paths, catalog, _formula_renderer())
     for problem in problems:
         print(problem)
-    errors = sum(not problem.is_warning for problem in problems)
+    damaged = [
+        message
+        for folder, own in grouped(paths, lambda path: path.parent).items()
+        if folder.name == "ops"
+        for message in damaged_results(folder.parent, (path.stem for path in own))
+    ]
+    for message in damaged:
+        print(message)
+    errors = sum(not problem.is_warning for problem in problems) + len(damaged)
     entries = "1 entry" if len(paths) == 1 else f"{len(paths)} entries"
     print(f"{entries}, {errors or 'no'} problem{'s' * (errors != 1)}", file=sys.stderr)
     raise typer.Exit(1 if errors else 0)

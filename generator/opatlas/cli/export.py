@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,6 +21,10 @@ def export(
     directory_urls: Annotated[
         bool, typer.Option(help="Whether links end in / or in /index.html.")
     ] = True,
+    verify: Annotated[
+        Literal["missing", "all"],
+        typer.Option(help="Run the cells with no fresh record, or all that this machine can."),
+    ] = "missing",
     catalog: CatalogOption = None,
 ) -> None:
     """Write the whole site as a plain Markdown project with its own mkdocs.yml."""
@@ -33,7 +37,12 @@ def export(
         loaded = load_catalog(catalog, only=op)
         backends = [backend_named(name) for name in backend or []] or None
         failures = export_site(
-            folder, loaded, loaded.select(op), backends, directory_urls=directory_urls
+            folder,
+            loaded,
+            loaded.select(op),
+            backends,
+            directory_urls=directory_urls,
+            verify=verify,
         )
     except ModuleNotFoundError as error:
         raise OpatlasError(f"export needs {error.name}: install opatlas's `site` extra") from None

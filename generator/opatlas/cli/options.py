@@ -1,8 +1,10 @@
 """The options that several commands share."""
 
 import json
+import math
 import re
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,6 +45,13 @@ PreciseOption = Annotated[
 SaveOption = Annotated[
     bool, typer.Option("--save", help="Write records to the catalog's results/.")
 ]
+MissingOption = Annotated[
+    bool, typer.Option("--missing", help="Skip what this device has a fresh saved record of.")
+]
+MinutesOption = Annotated[
+    float | None,
+    typer.Option("--minutes", metavar="N", help="Stop after N minutes, and say what is left."),
+]
 ShardOption = Annotated[
     str | None, typer.Option("--shard", metavar="I/N", help="Do part I of N, counted from 1.")
 ]
@@ -77,6 +86,15 @@ def parse_shard(shard: str | None) -> tuple[int, int]:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise UsageError(f"--shard takes I/N with 1 <= I <= N, such as 2/4, not '{shard}'")
     return int(found[1]), int(found[2])
+
+
+def parse_deadline(minutes: float | None) -> float:
+    """By `time.monotonic`."""
+    if minutes is None:
+        return math.inf
+    if not 0 < minutes < math.inf:
+        raise UsageError(f"--minutes takes a number above 0, such as 9 or 0.5, not {minutes:g}")
+    return time.monotonic() + 60 * minutes
 
 
 def print_json(document: object) -> None:

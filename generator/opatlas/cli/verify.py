@@ -3,8 +3,8 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
 
@@ -18,14 +18,16 @@ from opatlas.formats.dtypes import F32, DType
 if TYPE_CHECKING:
     from opatlas.catalog.model import Catalog, Entry
     from opatlas.emit.registry import Backend
+    from opatlas.measure.agenda import Agenda
     from opatlas.measure.plan import PlannedCell
     from opatlas.measure.verify.schedule import Verifier
     from opatlas.records.cell import Cell
     from opatlas.records.measurement import Measurement
-    from opatlas.records.saved import Saved
+    from opatlas.records.saved import Saved, Saver
     from opatlas.runtime.runner import Toolchain
 
 P = TypeVar("P", bound="PlannedCell")
+M = TypeVar("M", bound="Measurement")
 
 _FAILURES_SHOWN_AN_OP = 6
 
@@ -51,16 +53,20 @@ def verify(
         list[str] | None,
         typer.Option("--require", metavar="B", help="Fail unless B really runs here. Repeats."),
     ] = None,
+    missing: options.MissingOption = False,
+    minutes: options.MinutesOption = None,
     save: options.SaveOption = False,
     as_json: options.JsonOption = False,
     catalog_dir: options.CatalogOption = None,
 ) -> None:
     """Run kernels and grade them against PyTorch and exact values."""
     from opatlas.catalog.load import load_catalog, writable_catalog
+    from opatlas.cli.saving import report_saving, start_agenda
     from opatlas.measure.sweep import MOST_SHARDS
     from opatlas.records.cell import status_document
     from opatlas.yardstick.inputs import covers_every_value
 
+    deadline = options.parse_deadline(minutes)
     backends, dtypes = options.parse_backends(backend), options.parse_dtypes(dtype)
     required = [b.id for b in options.parse_backends(require)] if require else []
     if left_out := set(required) - {b.id for b in backends}:
@@ -78,7 +84,10 @@ def verify(
     if save:
         writable_catalog(catalog_dir)
     catalog = load_catalog(catalog_dir, only=ops or None)
-    request = _Request(catalog, ops, backends, dtypes, kernel, (index, count), exhaustive, save)
+    agenda, saver = start_agenda(catalog, missing, deadline, save)
+    request = _Request(
+        catalog, ops, backends, dtypes, kernel, (index, count), exhaustive, agenda, saver
+    )
     verifier, local, cells, binding = (_precise if precise else _ordinary)(request)
 
     problems = _failures(binding) + _unmet(required, verifier.toolchains, local)
@@ -86,7 +95,10 @@ def verify(
         options.print_json(status_document((), cells) if precise else status_document(cells))
     else:
         print(_summary(cells, local))
-    print(f"opatlas: {len(cells):,} cells, {verifier.ran:,} not in the cache", file=sys.stderr)
+    taken = f", {len(verifier.taken):,} with a fresh saved record" * missing
+    counts = f"{len(cells):,} cells, {verifier.ran:,} not in the cache{taken}"
+    print(f"opatlas: {counts}", file=sys.stderr)
+    problems += report_saving(saver, [(key.backend, key.op) for key in verifier.left], "cells")
     for problem in [*_warnings(cells), *_not_offered(cells, binding), *problems]:
         print(problem, file=sys.stderr)
     if problems:
@@ -102,7 +114,8 @@ class _Request:
     kernels: Sequence[Kernel] | None
     shard: tuple[int, int]
     exhaustive: bool
-    save: bool
+    agenda: "Agenda"
+    saver: "Saver | None"
 
     def share(self, cells: Iterable[P], entries: Sequence["Entry"]) -> list[P]:
         """The cells of these kernels, and of this shard's ops unless it divides the inputs."""
@@ -118,13 +131,25 @@ class _Request:
 
         return load_saved(self.catalog.root, (entry.id for entry in entries))
 
-    def keep(self, sampled: Iterable["Measurement"], swept: Sequence["Measurement"]) -> None:
-        from opatlas.records.saved import save
+    def saved_now(self, entries: Sequence["Entry"], before: "Saved") -> "Saved":
+        """Without the records that this run has replaced."""
+        return self.saved(entries) if self.saver and not self.saver.problems else before
 
-        # Every shard of an exhaustive run measures the same sample, and one is enough to save it.
-        records = swept if self.exhaustive and self.shard[0] > 1 else [*sampled, *swept]
-        files, folder = save(self.catalog.root, records), self.catalog.root / "results"
-        print(f"opatlas: saved {len(files)} files in {folder}", file=sys.stderr)
+    @property
+    def for_samples(self) -> "Agenda":
+        """Every shard of an exhaustive run measures the same sample, and the first saves it."""
+        later = self.exhaustive and self.shard[0] > 1
+        return replace(self.agenda, keep=lambda records: None) if later else self.agenda
+
+    def swept(self, verifier: "Verifier", cells: Sequence[P], sweep: Callable[[P], M]) -> list[M]:
+        """With --exhaustive: this shard's run of each cell that can have one."""
+        from opatlas.measure.sweep import sweep_each
+
+        if not self.exhaustive:
+            return []
+        chosen = [cell for cell in cells if self.kernels or cell.kernel is Kernel.FORWARD]
+        _say_unswept(chosen, verifier)
+        return sweep_each(verifier, chosen, self.shard, self.agenda, sweep)
 
 
 class _Run(NamedTuple):
@@ -138,28 +163,32 @@ class _Run(NamedTuple):
 def _ordinary(request: _Request) -> _Run:
     from opatlas.measure.plan import plan
     from opatlas.measure.sweep import sweep
+    from opatlas.measure.variants import BACKEND, study_variants
     from opatlas.measure.verify.cells import resolve_cells
     from opatlas.measure.verify.further import with_earlier_failures
     from opatlas.measure.verify.schedule import Verifier
     from opatlas.records.cache import Cache
+    from opatlas.runtime.jobs import OutOfTimeError
     from opatlas.runtime.probe import probe
 
-    catalog, entries = request.catalog, request.catalog.select(request.ops)
-    saved = request.saved(entries)
+    catalog, entries, cache = request.catalog, request.catalog.select(request.ops), Cache.default()
+    saved, agenda = request.saved(entries), request.for_samples
     planned = request.share(plan(catalog, entries, request.backends, request.dtypes), entries)
     planned = with_earlier_failures(planned, saved.measurements)
-    verifier = Verifier(catalog, Cache.default(), probe(b.id for b in request.backends))
+    toolchains = probe(b.id for b in request.backends)
+    verifier = Verifier(catalog, cache, toolchains, agenda, saved.measurements)
     verifier.verify(planned)
-    swept = []
-    if request.exhaustive:
-        chosen = [cell for cell in planned if request.kernels or cell.kernel is Kernel.FORWARD]
-        swept = sweep(verifier, chosen, request.shard)
-        _say_unswept(chosen, swept)
-    if request.save:
-        request.keep(verifier.records.values(), swept)
-        saved = request.saved(entries)
+    studied = [c for c in planned if c.key[1:] == (BACKEND.id, F32.name, Kernel.FORWARD)]
+    if request.saver and studied:  # only the site shows a study, and it reads the saved one
+        try:
+            own = [cell.entry for cell in studied]
+            study_variants(own, toolchains[BACKEND.id], cache, agenda, saved.variants)
+        except OutOfTimeError:
+            print("opatlas: out of time: studies of variants are left", file=sys.stderr)
+    swept = request.swept(verifier, planned, lambda cell: sweep(verifier, cell, request.shard))
+    saved = request.saved_now(entries, saved)
     cells = resolve_cells(verifier, planned, [*swept, *saved.measurements])
-    return _Run(verifier, [*verifier.records.values(), *swept], cells, cells)
+    return _Run(verifier, [*verifier.local, *swept], cells, cells)
 
 
 def _precise(request: _Request) -> _Run:
@@ -169,37 +198,33 @@ def _precise(request: _Request) -> _Run:
     from opatlas.records.cache import Cache
     from opatlas.runtime.probe import probe
 
-    entries = chosen_for_precise(request.catalog, request.ops, request.dtypes)
+    catalog, cache = request.catalog, Cache.default()
+    entries = chosen_for_precise(catalog, request.ops, request.dtypes)
     saved = request.saved(entries)
     planned = request.share(plan_precise(entries, request.backends, request.dtypes), entries)
     toolchains = probe(b.id for b in request.backends)
-    verifier = PreciseVerifier(request.catalog, Cache.default(), toolchains)
+    verifier = PreciseVerifier(catalog, cache, toolchains, request.for_samples, saved.precise)
     verifier.verify_precise(planned)
-    swept = []
-    if request.exhaustive:
-        chosen = [cell for cell in planned if cell.kernel is Kernel.FORWARD]
-        swept = [
-            sweep_precise(verifier, cell, verifier.precise[cell.key], request.shard)
-            for cell in chosen
-            if cell.dtype == F32 and cell.entry.is_unary and verifier.precise[cell.key].accuracy
-        ]
-        _say_unswept(chosen, swept)
-    if request.save:
-        request.keep(verifier.precise.values(), swept)
-        saved = request.saved(entries)
-    cells = verifier.cells(planned, [*swept, *saved.precise])
-    local = [*verifier.precise.values(), *swept]
+    sampled = verifier.precise
+    swept = request.swept(
+        verifier, planned, lambda c: sweep_precise(verifier, c, sampled[c.key], request.shard)
+    )
+    cells = verifier.cells(planned, [*swept, *request.saved_now(entries, saved).precise])
+    local = [*verifier.local, *swept]
     return _Run(verifier, local, cells, [cell for cell in cells if cell.promised])
 
 
-def _say_unswept(chosen: Sequence["PlannedCell"], swept: Sequence["Measurement"]) -> None:
+def _say_unswept(chosen: Sequence["PlannedCell"], verifier: "Verifier") -> None:
+    from opatlas.measure.sweep import can_sweep
     from opatlas.yardstick.inputs import covers_every_value
 
-    done = {record.key for record in swept}
+    for op in dict.fromkeys(cell.entry.id for cell in chosen if cell.entry.by_row):
+        message = "--exhaustive does not cover an op over a row, in any dtype; its sample was run"
+        print(f"opatlas: {op}: {message}", file=sys.stderr)
     left = (
         c
         for c in chosen
-        if c.key not in done and not covers_every_value(c.dtype, len(c.entry.inputs))
+        if not can_sweep(verifier, c) and not covers_every_value(c.dtype, len(c.entry.inputs))
     )
     for name, group in itertools.groupby(sorted({c.key[1:3] for c in left}), itemgetter(0)):
         names = ", ".join(name for _, name in group)
@@ -260,8 +285,12 @@ def _summary(cells: Sequence["Cell"], local: Sequence["Measurement"]) -> str:
         lines.append(
             f"{backend:9} {', '.join(f'{n:,} {what}' for what, n in counts.most_common())}"
         )
-        runs = [r.provenance for r in shown if r.status == "measured" and r.provenance]
-        lines += [f"{'':9} ran on {device}" for device in sorted({run.device for run in runs})]
+        here, anywhere = (
+            {r.provenance.device for r in own if r.status == "measured" and r.provenance}
+            for own in ((r for r in local if r.backend == backend), shown)
+        )
+        lines += [f"{'':9} ran on {device}" for device in sorted(here)]
+        lines += [f"{'':9} saved records from {device}" for device in sorted(anywhere - here)]
         idle = [r for r in local if r.backend == backend and r.status in ("unmeasured", "compiled")]
         lines += [f"{'':9} not run here: {why}" for why in sorted({str(r.reason) for r in idle})]
     for record in local:

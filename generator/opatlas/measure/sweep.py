@@ -1,27 +1,32 @@
 """The exhaustive run: all 2^32 values of f32, a chunk at a time."""
 
 import functools
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32
+from opatlas.grouping import grouped
 from opatlas.harness.memory import aligned
+from opatlas.measure.agenda import Agenda
 from opatlas.measure.plan import PlannedCell, source_of
 from opatlas.measure.verify.cell import Job, measured
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.record import Record
 from opatlas.records.sweeps import combine
-from opatlas.runtime.jobs import run_jobs
+from opatlas.runtime.jobs import OutOfTimeError, run_jobs
 from opatlas.runtime.runner import Module, Pointer, runner_for
 from opatlas.runtime.worker import Failure, allow, kernel_time_limit
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.agreement import GOLD, grade
 from opatlas.yardstick.inputs import inputs_at, inputs_for
 from opatlas.yardstick.yardstick import Yardstick
+
+P = TypeVar("P", bound=PlannedCell)
+M = TypeVar("M", bound=Measurement)
 
 _CHUNK = 1 << 18  # smaller ones spend more time in Python than they save in the cache
 _CHUNKS = (1 << 32) // _CHUNK
@@ -40,32 +45,48 @@ def cached_sweeps(verifier: Verifier, cell: PlannedCell) -> tuple[Measurement, .
     return cached.parts if cached else ()
 
 
-def sweep(
-    verifier: Verifier, cells: Sequence[PlannedCell], shard: tuple[int, int]
-) -> list[Measurement]:
-    """Runs this shard's share through each f32 cell of one input that ran on its sample."""
+def can_sweep(verifier: Verifier, cell: PlannedCell) -> bool:
+    """Whether it is an f32 cell of one input, and has run on its sample."""
+    sampled = verifier.records[cell.key]
+    return cell.dtype == F32 and cell.entry.is_unary and sampled.status is Status.MEASURED
+
+
+def sweep_each(
+    verifier: Verifier,
+    cells: Sequence[P],
+    shard: tuple[int, int],
+    agenda: Agenda,
+    sweep: Callable[[P], M],
+) -> list[M]:
+    """The new runs of this shard, as far as the agenda goes. The rest join `verifier.left`."""
+    saved, records = grouped((r for r in verifier.saved if r.part == shard), lambda r: r.key), []
+    for cell in (cell for cell in cells if can_sweep(verifier, cell)):
+        fresh = (r for r in saved.get(cell.key, ()) if r.fingerprint == cell.fingerprint)
+        if agenda.stand_in(fresh, verifier.toolchain(cell.backend_id)):
+            continue
+        try:
+            records.append(sweep(cell))
+            agenda.keep(records[-1:])
+        except OutOfTimeError:
+            verifier.left.add(cell.key)
+    return records
+
+
+def sweep(verifier: Verifier, cell: PlannedCell, shard: tuple[int, int]) -> Measurement:
+    """Runs this shard's share of the inputs through the cell."""
     index, count = shard
     chunks = range(_CHUNKS * (index - 1) // count, _CHUNKS * index // count)
     shares = [chunks[i : i + _CHUNKS_A_TASK] for i in range(0, len(chunks), _CHUNKS_A_TASK)]
-    for op in dict.fromkeys(cell.entry.id for cell in cells if cell.entry.by_row):
-        message = "--exhaustive does not cover an op over a row, in any dtype; its sample was run"
-        print(f"opatlas: {op}: {message}", file=sys.stderr)
-    records = []
-    for cell in cells:
-        sampled = verifier.records[cell.key]
-        if cell.dtype != F32 or not cell.entry.is_unary or sampled.status is not Status.MEASURED:
-            continue
-        earlier = cached_sweeps(verifier, cell)
-        record = next((record for record in earlier if record.part == shard), None)
-        if record is None:
-            record = _sweep_cell(verifier, cell, shares, shard)
-            if record.status is Status.MEASURED:
-                kept = _Sweeps(parts=(*earlier, record))
-                verifier.cache.write("sweeps", verifier.run_key(cell), kept)
-        # The exact error stays that of the sample, and says so itself.
-        sample = {"accuracy": sampled.accuracy, "special_values": sampled.special_values}
-        records.append(record.model_copy(update=sample))
-    return records
+    sampled, earlier = verifier.records[cell.key], cached_sweeps(verifier, cell)
+    record = next((record for record in earlier if record.part == shard), None)
+    if record is None:
+        record = _sweep_cell(verifier, cell, shares, shard)
+        if record.status is Status.MEASURED:
+            kept = _Sweeps(parts=(*earlier, record))
+            verifier.cache.write("sweeps", verifier.run_key(cell), kept)
+    # The exact error stays that of the sample, and says so itself.
+    sample = {"accuracy": sampled.accuracy, "special_values": sampled.special_values}
+    return record.model_copy(update=sample)
 
 
 def _sweep_cell(
@@ -73,7 +94,8 @@ def _sweep_cell(
 ) -> Measurement:
     job, parts = Job(cell, source_of(cell, verifier.catalog), verifier.cache), {}
     title = f"{cell.key}: blocks of inputs"
-    for (_, share), result in run_jobs(_run_chunks, [(job, s) for s in shares], title=title):
+    jobs, deadline = [(job, share) for share in shares], verifier.agenda.deadline
+    for (_, share), result in run_jobs(_run_chunks, jobs, title=title, deadline=deadline):
         if isinstance(result, Failure):
             return verifier.error(cell, result).model_copy(update={"part": shard})
         parts[share.start] = result

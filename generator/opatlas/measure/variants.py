@@ -1,8 +1,9 @@
 """Running an entry's variants as C, and studying each beside the main term in f32."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
 from opatlas.formats.numerics import Array, decode, same_bits, ulp_distance
+from opatlas.grouping import grouped
 from opatlas.listings import listing
+from opatlas.measure.agenda import Agenda
 from opatlas.measure.departures import SLIGHT, Sample
 from opatlas.measure.plan import listing_fingerprint
 from opatlas.measure.rows.variants import study_rows
+from opatlas.measure.verify.cell import provenance
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.record import Example
@@ -36,27 +40,53 @@ BACKEND = BACKENDS["c"]
 _STUDY_VERSION = 3
 
 
+class _Job(NamedTuple):
+    entry: Entry
+    variant: str
+    fingerprint: str
+    cache: Cache
+
+
 def study_variants(
-    entries: Sequence[Entry], toolchain: Toolchain | str, cache: Cache
+    entries: Sequence[Entry],
+    toolchain: Toolchain | str,
+    cache: Cache,
+    agenda: Agenda = Agenda(),  # noqa: B008, for it is frozen
+    saved: Iterable[VariantResult] = (),
 ) -> tuple[VariantResult, ...]:
-    """A variant that cannot be run has no result, and fails nothing."""
+    """A variant that can neither be run nor has a saved study has no result, and fails nothing."""
+    jobs = [_Job(e, v.id, _fingerprint(e, v.id), cache) for e in entries for v in e.variants]
+    fresh = grouped(saved, lambda result: result.fingerprint)
+    results = {job: fresh[job.fingerprint][0] for job in jobs if job.fingerprint in fresh}
     if isinstance(toolchain, str):
-        return ()
-    jobs = [(entry, variant.id, cache) for entry in entries for variant in entry.variants]
-    store = Store(cache, "variants", partial(_cache_key, toolchain), VariantResult)
-    results = dict(run_jobs(_study, jobs, title="running variants", store=store))
-    for (entry, variant, _), result in results.items():
+        return tuple(results.values())
+    # Without PyTorch or the oracle a study has no tier and no errors, and a saved one says more.
+    whole = {job for job in jobs if has_oracle() and not why_no_reference(job.entry)}
+    machine = toolchain.name, toolchain.device, pytorch_description(), has_oracle()
+    store = Store[_Job](
+        cache,
+        "variants",
+        lambda job: fingerprint(job.fingerprint, machine),
+        VariantResult,
+        lambda job: agenda.stand_in(fresh.get(job.fingerprint, ()), toolchain),
+    )
+    wanted = [job for job in jobs if job in whole or job not in results]
+    for job, result in run_jobs(
+        _study, wanted, title="running variants", store=store, deadline=agenda.deadline
+    ):
         if isinstance(result, Failure):
-            message = f"opatlas: {entry.id}: variant {variant} not measured: {result.reason}"
-            print(message, file=sys.stderr)
-    return tuple(r for r in map(results.get, jobs) if isinstance(r, VariantResult))
+            what = f"{job.entry.id}: variant {job.variant}"
+            print(f"opatlas: {what} not measured: {result.reason}", file=sys.stderr)
+            continue
+        results[job] = result
+        if job in whole and result not in fresh.get(job.fingerprint, ()):
+            agenda.keep([result])
+    return tuple(results[job] for job in jobs if job in results)
 
 
-def _cache_key(toolchain: Toolchain, job: tuple[Entry, str, Cache]) -> str:
-    entry, variant, _ = job
+def _fingerprint(entry: Entry, variant: str) -> str:
     return fingerprint(
-        (_STUDY_VERSION, GRADING_VERSION, has_oracle(), entry.id, variant),
-        (toolchain.name, toolchain.device, pytorch_description()),
+        (_STUDY_VERSION, GRADING_VERSION, entry.id, variant),
         (entry.inputs, entry.reference, sorted(entry.params.items())),
         [listing_fingerprint(e, BACKEND, F32) for e in (entry, entry.as_variant(variant))],
         (yardstick_fingerprint(entry, F32, Kernel.FORWARD), SPECIAL_ROWS_FINGERPRINT)
@@ -81,16 +111,15 @@ def run_formulation(job: tuple[Entry, Inputs]) -> Array:
     return got
 
 
-def _study(job: tuple[Entry, str, Cache]) -> VariantResult:
-    entry, variant, cache = job
-    toolchain = runner_for(BACKEND.id).toolchain
+def _study(job: _Job) -> VariantResult:
+    entry, variant, _, cache = job
     result = partial(
         VariantResult,
         op=entry.id,
         variant=variant,
         backend=BACKEND.id,
-        device=toolchain.device,
-        toolchain=toolchain.name,
+        fingerprint=job.fingerprint,
+        provenance=provenance(runner_for(BACKEND.id).toolchain),
     )
     if entry.by_row:
         kernels = (built(e, F32, Kernel.FORWARD) for e in (entry, entry.as_variant(variant)))

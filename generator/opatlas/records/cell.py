@@ -51,6 +51,8 @@ def ranked(fingerprint: str, records: Iterable[M]) -> tuple[M, tuple[M, ...]]:
     distinct: dict[tuple[object, ...], M] = {}
     for record in records:
         if record.fingerprint != fingerprint:
+            if record.status in (Status.COMPILED, Status.UNSUPPORTED):
+                continue  # nothing ran, so nothing has gone stale
             record = _as_stale(record)
         source = record.provenance and record.provenance.model_copy(update={"date": ""})
         # A saved record and the cache's copy of the same run are one measurement.

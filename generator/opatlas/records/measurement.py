@@ -98,6 +98,9 @@ class Measurement(Record):
     """Where the term's exact value (`got`) is far from PyTorch's in f64, if it often is."""
     module: str | None = None
     """Of a dispatch record: the fingerprint of the whole module that ran."""
+    extent: str | None = None
+    """Of what the run covered beyond its fingerprint: the further passes, the special values, the
+    exact error and the grading's code. With another, the record is fresh but replaces no run."""
     other_module: bool = False
     """Set for the site: the same case ran, but not in the version of the module that is listed."""
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from opatlas.records.exact_error import Accuracy
+from opatlas.records.measurement import Provenance
 from opatlas.records.record import Example, Record
 from opatlas.records.rows import RowGroup, SpecialRow
 from opatlas.records.tiers import Tier
@@ -117,8 +118,9 @@ class VariantResult(Record):
     op: str
     variant: str
     backend: str
-    device: str
-    toolchain: str
+    fingerprint: str
+    """Of both kernels, the reference, the inputs and the way they are studied."""
+    provenance: Provenance
     inputs: int
     departing: int
     departures: Departures = Departures()

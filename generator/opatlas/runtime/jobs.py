@@ -1,5 +1,7 @@
 """Getting each job's result: from the cache if it is there, and else from a pool of workers."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +17,10 @@ J = TypeVar("J")
 R = TypeVar("R")
 
 
+class OutOfTimeError(Exception):
+    """The deadline has passed. Every result that came before it has been given."""
+
+
 @dataclass
 class Store(Generic[J]):
     """Where results are kept. A failure never is: it may be the machine's fault, and pass."""
@@ -24,6 +30,9 @@ class Store(Generic[J]):
     key: Callable[[J], str]
     model: type[Record] | None = None
     """None for results that are bytes."""
+    saved: Callable[[J], Any] = lambda job: None
+    """A result from elsewhere that will do where the cache has none."""
+    hits: int = 0
     misses: int = 0
 
 
@@ -48,14 +57,19 @@ def run_jobs(
     toolchain: Callable[[J], str] = lambda job: "",
     workers: int | None = None,
     preload_torch: bool = True,
+    deadline: float = math.inf,
 ) -> Iterator[tuple[J, R | Failure]]:
     """Each job with its result, as they come. Leaving the loop early stops the workers.
 
     A worker serves one `toolchain` only: they bring their own LLVMs, which clash.
+    At the `deadline`, by `time.monotonic`, it stops them and raises OutOfTimeError.
     """
     missing = []
     for job in jobs:
         if store and (kept := store.cache.read(store.kind, store.key(job), store.model)):
+            store.hits += 1
+            yield job, kept
+        elif store and (kept := store.saved(job)):
             yield job, kept
         else:
             missing.append(job)
@@ -68,12 +82,14 @@ def run_jobs(
     try:
         with progress(title, len(missing) if title else 0) as advance:
             while waiting or any(worker.left for worker in pool):
+                if time.monotonic() >= deadline:
+                    raise OutOfTimeError
                 while waiting and sum(bool(worker.left) for worker in pool) < size:
                     batch = waiting.popleft()
                     worker = _idle(pool, toolchain(batch[0]), function, preload_torch)
                     worker.begin(batching and batching.prepare, function, batch)
                 busy = [worker for worker in pool if worker.left]
-                wait_for(busy)
+                wait_for(busy, deadline)
                 for worker in busy:
                     for job, result in _collect(worker, waiting, batching):
                         if store and not isinstance(result, Failure):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from opatlas.runtime.host import HostModule
 from opatlas.runtime.machine import c_library, cpu_toolchain
-from opatlas.runtime.runner import CompileError, Runner, UnavailableError
+from opatlas.runtime.runner import CompileError, Runner, UnavailableError, how_to_get
 
 
 class LlvmRunner(Runner):
@@ -14,7 +14,7 @@ class LlvmRunner(Runner):
             import llvmlite
             from llvmlite import binding
         except (ImportError, OSError):
-            raise UnavailableError("llvmlite is missing; install opatlas's `llvm` extra") from None
+            raise UnavailableError(f"llvmlite is missing; {how_to_get('llvm')}") from None
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         self.llvm = binding

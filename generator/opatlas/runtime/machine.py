@@ -40,7 +40,7 @@ def c_library() -> str:
 
 
 def tools_folder() -> Path:
-    """Where `make site` unpacks what pip cannot give: beside the virtual environment."""
+    """Where `make tools` unpacks what pip cannot give: beside the virtual environment."""
     return Path(os.environ.get("OPATLAS_TOOLS") or Path(sys.prefix).parent / ".tools")
 
 

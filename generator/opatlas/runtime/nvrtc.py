@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from opatlas.runtime.runner import CompileError, UnavailableError
+from opatlas.runtime.runner import CompileError, UnavailableError, how_to_get
 
 
 class Nvrtc:
@@ -20,7 +20,7 @@ class Nvrtc:
             self.headers = None
         if self.headers is None:
             raise UnavailableError(
-                "NVRTC or the CUDA headers are missing; install opatlas's `nvrtc` extra, "
+                f"NVRTC or the CUDA headers are missing; {how_to_get('nvrtc')}, "
                 "or `gpu` to run kernels too (neither exists for macOS)"
             )
 

@@ -21,6 +21,7 @@ from opatlas.runtime.runner import (
     Runner,
     Toolchain,
     UnavailableError,
+    how_to_get,
 )
 
 # One size for every launch: PoCL compiles a kernel again for each size that it meets.
@@ -54,9 +55,7 @@ class OpenClRunner(Runner):
         try:
             import pyopencl
         except ImportError:
-            raise UnavailableError(
-                "pyopencl is missing; install opatlas's `opencl` extra"
-            ) from None
+            raise UnavailableError(f"pyopencl is missing; {how_to_get('opencl')}") from None
         warnings.simplefilter("ignore", pyopencl.CompilerWarning)
         self.cl = pyopencl
         profiled = pyopencl.command_queue_properties.PROFILING_ENABLE

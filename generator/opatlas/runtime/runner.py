@@ -18,6 +18,10 @@ class UnavailableError(OpatlasError):
     """This machine lacks the toolchain. The message says what is missing and how to get it."""
 
 
+def how_to_get(extra: str) -> str:
+    return f"run `make tools`, or install opatlas's `{extra}` extra"
+
+
 class CompileError(OpatlasError):
     pass
 

@@ -22,6 +22,7 @@ from opatlas.runtime.runner import (
     Toolchain,
     UnavailableError,
     cuda_version,
+    how_to_get,
     peak_bytes_per_s,
 )
 from opatlas.runtime.torch_timer import graph_timer, stream_seconds
@@ -30,7 +31,7 @@ _OLDEST_TRITON = (3, 6)
 _OLDEST_ARCHITECTURE = 80
 _LAUNCHER = re.compile(r"\w+_(?:forward|forward_inplace|backward)_(f32|f16|bf16)")
 _HOW = "run `opatlas verify --backend triton --save` on a machine with an NVIDIA GPU"
-_GET = "install opatlas's `triton` extra (it exists for Linux only)"
+_GET = f"{how_to_get('triton')} (it exists for Linux only)"
 
 
 class TritonRunner(Runner):

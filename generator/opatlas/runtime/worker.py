@@ -128,9 +128,9 @@ class Worker:
         self.scratch.cleanup()
 
 
-def wait_for(workers: list[Worker]) -> None:
-    """Returns when one has sent something, or has run out of time."""
-    patience = min(worker.deadline for worker in workers) - time.monotonic()
+def wait_for(workers: list[Worker], deadline: float) -> None:
+    """Returns when one has sent something, or has run out of time, or at the deadline."""
+    patience = min(deadline, *(worker.deadline for worker in workers)) - time.monotonic()
     wait([worker.pipe for worker in workers], max(0.0, patience))
 
 

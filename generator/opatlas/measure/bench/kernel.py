@@ -22,6 +22,7 @@ from opatlas.measure.verify.cell import provenance
 from opatlas.records.measurement import Tier
 from opatlas.records.throughput import Peer, Regime, Throughput
 from opatlas.runtime.runner import Call, Pointer, column_places, runner_for
+from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.yardstick.agreement import grade
 from opatlas.yardstick.pytorch import NoSuchReferenceError
 from opatlas.yardstick.rows.grading import Graded
@@ -70,7 +71,9 @@ def measure(job: Job) -> list[Throughput]:
         else:
             call = Call(symbol, pointers, n, per_thread=runner.fastest_per_thread(dtype.size))
         launch = module.bind(call)
+        allow(kernel_time_limit())
         launch.run()
+        allow()
         launch.fetch()
         _check(outputs, yardstick)
         timers = {"kernel": launch.run, Peer.COPY: launch.copy}

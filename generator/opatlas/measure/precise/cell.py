@@ -1,13 +1,11 @@
 """What a worker does: run a precise kernel, and hold it to the standard."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from opatlas.expr.signature import Kernel
 from opatlas.measure.precise.plan import PlannedPrecise, precise_symbol
 from opatlas.measure.precise.standard import standards
-from opatlas.measure.verify.cell import provenance
-from opatlas.records.cache import Cache
+from opatlas.measure.verify.cell import Job, provenance
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.measurement import FurtherPass, Lack, Status
 from opatlas.records.precise import Breach, PreciseMeasurement, Rule
@@ -17,10 +15,8 @@ from opatlas.subjects.compiled import CompiledKernel
 from opatlas.yardstick.pytorch import NoSuchReferenceError
 
 
-class Job(NamedTuple):
+class PreciseJob(Job):
     cell: PlannedPrecise
-    source: str
-    cache: Cache
 
 
 def subject_of(module: Module, cell: PlannedPrecise) -> CompiledKernel:
@@ -28,7 +24,7 @@ def subject_of(module: Module, cell: PlannedPrecise) -> CompiledKernel:
     return CompiledKernel(module, symbol, cell.entry.signature(cell.kernel))
 
 
-def measure(module: Module, job: Job) -> PreciseMeasurement:
+def measure(module: Module, job: PreciseJob) -> PreciseMeasurement:
     cell, toolchain = job.cell, runner_for(job.cell.backend_id).toolchain
     source = provenance(toolchain)
     if toolchain.cannot_run:
@@ -38,7 +34,7 @@ def measure(module: Module, job: Job) -> PreciseMeasurement:
     try:
         _ = sample.yardstick.contiguous
     except NoSuchReferenceError as error:
-        return cell.record(Status.UNSUPPORTED, reason=str(error), lack=Lack.OP)
+        return cell.record(Status.UNSUPPORTED, reason=str(error), lack=Lack.OP, provenance=source)
     subject = subject_of(module, cell)
     allow(kernel_time_limit())
     results = [subject.checked(sample.inputs), *(subject.run(s.inputs) for s in further)]

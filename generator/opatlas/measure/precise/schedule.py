@@ -1,10 +1,9 @@
 """From planned precise cells to this machine's records, and with the saved ones to cells."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
 from opatlas.grouping import grouped
-from opatlas.measure.precise.cell import Job, measure
+from opatlas.measure.precise.cell import PreciseJob, measure
 from opatlas.measure.precise.plan import PlannedPrecise
 from opatlas.measure.precise.sweep import combine
 from opatlas.measure.verify.schedule import Verifier
@@ -12,9 +11,6 @@ from opatlas.records.cell import ranked
 from opatlas.records.measurement import CellKey, Status
 from opatlas.records.precise import PreciseCell, PreciseMeasurement
 from opatlas.records.sweeps import join_shards
-from opatlas.runtime.jobs import Batching, Store, run_jobs
-from opatlas.runtime.runner import Module, runner_for
-from opatlas.runtime.worker import Failure
 from opatlas.yardstick.exact.oracle import has_oracle
 
 _NO_ORACLE = (
@@ -22,43 +18,33 @@ _NO_ORACLE = (
 )
 
 
-@dataclass
 class PreciseVerifier(Verifier):
-    precise: dict[CellKey, PreciseMeasurement] = field(default_factory=dict)
+    @property
+    def precise(self) -> dict[CellKey, PreciseMeasurement]:
+        return {key: r for key, r in self.records.items() if isinstance(r, PreciseMeasurement)}
 
     def verify_precise(self, cells: Sequence[PlannedPrecise]) -> None:
         """Leaves a record of each cell in `precise`."""
         jobs = []
         for cell in sorted(cells, key=lambda cell: cell.backend_id):
             if idle := self._without_running(cell):
-                self.precise[cell.key] = cell.record(idle.status, reason=idle.reason)
+                self.records[cell.key] = idle
             elif not (has_oracle() or self.toolchain(cell.backend_id).cannot_run):
-                self.precise[cell.key] = cell.record(Status.UNMEASURED, reason=_NO_ORACLE)
+                self.records[cell.key] = cell.record(Status.UNMEASURED, reason=_NO_ORACLE)
             else:
-                jobs.append(Job(cell, cell.source, self.cache))
-        store = Store[Job](
-            self.cache, "precise", lambda job: self.run_key(job.cell), PreciseMeasurement
-        )
-        for job, result in run_jobs(
-            measure,
-            jobs,
-            title="verifying precise cells",
-            store=store,
-            batching=Batching(_build, lambda job: job.cell.key[:2], lambda job: job.source),
-            toolchain=lambda job: job.cell.backend_id,
-        ):
-            if isinstance(result, Failure):
-                source = self.error(job.cell, result).provenance
-                result = job.cell.record(Status.ERROR, reason=result.reason, provenance=source)
-            self.precise[job.cell.key] = result
-        self.ran += store.misses
+                jobs.append(PreciseJob(cell, cell.source, self.cache))
+        self._run(jobs, measure, "verifying precise cells", "precise", PreciseMeasurement)
 
     def cells(
         self, planned: Sequence[PlannedPrecise], others: Iterable[PreciseMeasurement]
     ) -> tuple[PreciseCell, ...]:
         by_cell = grouped((*self.precise.values(), *others), lambda record: record.key)
         # A gradient that PyTorch lacks, it lacks for the backends that could not run here too.
-        lacking = {(r.op, r.kernel) for r in self.precise.values() if r.lack}
+        lacking = {
+            (cell.entry.id, cell.kernel)
+            for cell in planned
+            if any(r.lack and r.fingerprint == cell.fingerprint for r in by_cell[cell.key])
+        }
         return tuple(
             PreciseCell(
                 *ranked(cell.fingerprint, join_shards(by_cell[cell.key], combine)),
@@ -67,7 +53,3 @@ class PreciseVerifier(Verifier):
             for cell in planned
             if (cell.entry.id, cell.kernel) not in lacking
         )
-
-
-def _build(jobs: Sequence[Job]) -> Module:
-    return runner_for(jobs[0].cell.backend_id).build(list(dict.fromkeys(j.source for j in jobs)))

@@ -18,7 +18,7 @@ from opatlas.formats.dtypes import F32
 from opatlas.formats.noise import scrambled
 from opatlas.formats.numerics import Array, same_bits, show
 from opatlas.harness.memory import aligned
-from opatlas.measure.precise.cell import Job, joined_accuracy, joined_breaches, subject_of
+from opatlas.measure.precise.cell import PreciseJob, joined_accuracy, joined_breaches, subject_of
 from opatlas.measure.precise.plan import PlannedPrecise
 from opatlas.measure.precise.standard import Standard
 from opatlas.measure.sweep import MOST_SHARDS, built
@@ -47,7 +47,7 @@ _EXPONENT = np.uint64(0x7FF << 52)
 
 
 class _Task(NamedTuple):
-    job: Job
+    job: PreciseJob
     sampled: PreciseMeasurement
     blocks: range
 
@@ -56,7 +56,7 @@ def sweep_precise(
     verifier: Verifier, cell: PlannedPrecise, sampled: PreciseMeasurement, shard: tuple[int, int]
 ) -> PreciseMeasurement:
     """This shard's share. Finished tasks are cached, so a run that is stopped goes on later."""
-    (index, count), job = shard, Job(cell, cell.source, verifier.cache)
+    (index, count), job = shard, PreciseJob(cell, cell.source, verifier.cache)
     blocks = range(MOST_SHARDS * (index - 1) // count, MOST_SHARDS * index // count)
     starts = range(0, len(blocks), _BLOCKS_A_TASK)
     tasks = [_Task(job, sampled, blocks[start : start + _BLOCKS_A_TASK]) for start in starts]
@@ -65,7 +65,8 @@ def sweep_precise(
         verifier.cache, "precise-sweeps", lambda t: fingerprint(key, t.blocks), PreciseMeasurement
     )
     parts = {}
-    for task, result in run_jobs(_run, tasks, title=f"{cell.key}: blocks of inputs", store=store):
+    title, deadline = f"{cell.key}: blocks of inputs", verifier.agenda.deadline
+    for task, result in run_jobs(_run, tasks, title=title, store=store, deadline=deadline):
         if isinstance(result, Failure):
             source = sampled.provenance
             return cell.record(Status.ERROR, reason=result.reason, provenance=source, part=shard)

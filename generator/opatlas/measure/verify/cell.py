@@ -63,7 +63,8 @@ def measure(module: Module, job: Job) -> Measurement:
         if not why_no_reference(cell.entry):
             _ = _some_yardstick(job).contiguous
     except NoSuchReferenceError as error:
-        return cell.record(Status.UNSUPPORTED, reason=str(error), lack=Lack.OP)
+        source = provenance(toolchain)
+        return cell.record(Status.UNSUPPORTED, reason=str(error), lack=Lack.OP, provenance=source)
     if toolchain.cannot_run:
         source = provenance(toolchain)
         return cell.record(Status.COMPILED, reason=toolchain.cannot_run, provenance=source)

@@ -17,10 +17,12 @@ def resolve_cells(
     verifier: Verifier, planned: Sequence[PlannedCell], others: Iterable[Measurement]
 ) -> tuple[Cell, ...]:
     by_cell = grouped(others, lambda record: record.key)
+    now = {cell.key: cell.fingerprint for cell in planned}
+    fresh = (r for own in by_cell.values() for r in own if r.fingerprint == now.get(r.key))
     # What the op lacks, it lacks on the backends that could not run here too.
     ruled_out = {
         (record.op, record.dtype, record.kernel): record.reason
-        for record in verifier.records.values()
+        for record in (*verifier.records.values(), *fresh)
         if record.lack is Lack.OP
     }
     cells = []
