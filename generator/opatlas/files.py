@@ -8,6 +8,12 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+from opatlas.errors import OpatlasError
+
+
+class KeptError(OpatlasError):
+    """A file was left as it is, because replacing it could lose somebody's work."""
+
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
@@ -23,12 +29,43 @@ def locked(folder: Path) -> Iterator[None]:
 def write_atomically(path: Path, content: bytes) -> None:
     """Leave either the old file or the new one, never a part of either."""
     path = path.resolve()
+    with _drafted(path, content) as draft:
+        draft.replace(path)
+
+
+def is_read_only(path: Path) -> bool:
+    """By its mode too, since `os.access` lets root write anything."""
+    return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
+    """As `write_atomically`, but raises KeptError unless the file is writable and holds `old`."""
+    path = path.resolve()
+    changed = KeptError("it was edited in the meantime")
+    try:
+        if is_read_only(path):
+            raise KeptError("it is read-only")
+        with _drafted(path, new) as draft, path.open("rb", buffering=0) as file:
+            if file.read() != old or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                raise changed
+            draft.replace(path)
+            # Editors take no lock. What one wrote since the comparison is still in the open file.
+            file.seek(0)
+            if (saved := file.read()) != old:
+                write_atomically(path, saved)
+                raise changed
+    except FileNotFoundError:
+        raise KeptError("it was moved or deleted in the meantime") from None
+
+
+@contextlib.contextmanager
+def _drafted(path: Path, content: bytes) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         draft.write_bytes(content)
         if path.exists():
             shutil.copymode(path, draft)
-        draft.replace(path)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)

@@ -73,24 +73,32 @@ def sync(
     from opatlas.catalog.problems import Problem, shown
     from opatlas.catalog.yaml.emitted import with_block
     from opatlas.catalog.yaml.textfile import read_text_file
-    from opatlas.files import write_atomically
+    from opatlas.files import KeptError, replace_unchanged
     from opatlas.listings import emitted_block
 
     entries = load_catalog(catalog if check else writable_catalog(catalog), ops).select(ops)
     # All are worked out before any is written, so that a refusal leaves every file as it was.
-    contents = {e: with_block(read_text_file(e.path), emitted_block(e)) for e in entries}
+    files = {entry: read_text_file(entry.path) for entry in entries}
+    contents = {entry: with_block(file, emitted_block(entry)) for entry, file in files.items()}
     outdated = {entry: content for entry, content in contents.items() if content is not None}
+    rewritten = 0
     for entry, content in outdated.items():
         if check:
             state = "out of date" if entry.emitted_line else "missing"
             message = f"the emitted block is {state}; run `opatlas sync {entry.id}`"
             print(Problem(entry.path, entry.emitted_line or 1, 1, message))
+            continue
+        try:
+            replace_unchanged(entry.path, files[entry].content, content)
+        except KeptError as why:
+            way_out = f"run `opatlas sync {entry.id}` when it may be written"
+            print(f"{shown(entry.path)}: left as it is, since {why}; {way_out}", file=sys.stderr)
         else:
-            write_atomically(entry.path, content)
+            rewritten += 1
             print(shown(entry.path))
-    verb = "out of date" if check else "rewritten"
-    print(f"{len(outdated)} of {len(entries)} {verb}", file=sys.stderr)
-    raise typer.Exit(1 if check and outdated else 0)
+    count, verb = (len(outdated), "out of date") if check else (rewritten, "rewritten")
+    print(f"{count} of {len(entries)} {verb}", file=sys.stderr)
+    raise typer.Exit(1 if rewritten < len(outdated) else 0)
 
 
 def schema(catalog: CatalogOption = None) -> None:

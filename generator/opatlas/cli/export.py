@@ -32,11 +32,15 @@ def export(
 
         loaded = load_catalog(catalog, only=op)
         backends = [backend_named(name) for name in backend or []] or None
-        failures = export_site(
+        failures, kept = export_site(
             folder, loaded, loaded.select(op), backends, directory_urls=directory_urls
         )
     except ModuleNotFoundError as error:
         raise OpatlasError(f"export needs {error.name}: install opatlas's `site` extra") from None
+    for path in kept:
+        print(
+            f"{path}: no longer exported, and kept since it may have been edited", file=sys.stderr
+        )
     print(*failures, f"wrote {folder / 'mkdocs.yml'} and its pages", sep="\n", file=sys.stderr)
     if failures:
         raise typer.Exit(1)

@@ -32,6 +32,10 @@ class TextFile:
         """Without invisible characters at their ends, so that those cannot change the meaning."""
         return [line.rstrip(" \t\r\n\xa0\x1a") for line in self.raw_lines]
 
+    @property
+    def content(self) -> bytes:
+        return self.encode("".join(self.raw_lines))
+
     def encode(self, text: str) -> bytes:
         return self.bom + text.encode(self.encoding)
 
