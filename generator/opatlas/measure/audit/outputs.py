@@ -7,6 +7,7 @@ import io
 import re
 import zlib
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from tokenize import TokenError
 
@@ -19,7 +20,13 @@ from opatlas.measure.audit.observation import Observation, Results
 from opatlas.measure.audit.report import Fault, Finding, Note, Remark
 from opatlas.yardstick.inputs import Inputs
 
+# A file may have several runs, comments and further columns. These limits allow for that, and bound
+# the memory that reading takes. All are for each test vector, and `_SPARE` vectors more.
+_MOST_BYTES, _MOST_LINES, _MOST_PIECES = 512, 4, 48
+_SPARE = 1024
 _LARGEST = 64 << 20
+_LINE_END = re.compile(r"\r\n?|[\n\v\f\x1c-\x1e\x85\u2028\u2029]")  # as in str.splitlines
+_PIECE = re.compile(r"[^\s,;]+|[,;\t]")
 _HEX = re.compile(r"(0x)?[0-9a-f]+", re.I)
 _COMMAS = str.maketrans(";\t", ",,")
 _OUTPUT_NAMES = {"output", "outputs", "out", "y", "result", "got", "actual"}
@@ -48,12 +55,12 @@ class _NotTextError(Exception):
 def read_outputs(path: Path, inputs: Inputs) -> Observation:
     if inputs.signature.is_backward:
         raise UsageError("the test vectors are forward only; audit a backward kernel by its code")
-    content = _content(path)
+    content = _content(path, inputs)
     if content.startswith(np.lib.format.MAGIC_PREFIX):
         rows, bits = _npy(path, content, inputs)
     else:
         try:
-            rows, bits = _table(path, _text(content), inputs)
+            rows, bits = _table(path, _text(path, content, inputs), inputs)
         except _NotTextError as error:
             rows, bits = _raw(path, content, inputs, str(error))
     findings = []
@@ -72,24 +79,42 @@ def read_outputs(path: Path, inputs: Inputs) -> Observation:
     )
 
 
-def _content(path: Path) -> bytes:
+def _most(each: int, inputs: Inputs) -> int:
+    return each * (len(inputs) + _SPARE)
+
+
+def _too_much(path: Path, amount: str, inputs: Inputs) -> UsageError:
+    return UsageError(
+        f"{path} has {amount}, far more than the outputs for this op's {len(inputs):,} "
+        f"{inputs.dtype} test vectors take; give one output for each, and check OP and --dtype"
+    )
+
+
+def _content(path: Path, inputs: Inputs) -> bytes:
+    most = min(_most(_MOST_BYTES, inputs), _LARGEST)
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            content = file.read(_LARGEST + 1)
+            content = file.read(most + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(f"{path} cannot be read: {error}") from None
-    if len(content) > _LARGEST:
-        raise UsageError(f"{path} is larger than {_LARGEST >> 20} MB. {_ACCEPTED}")
+    if len(content) > most:
+        raise _too_much(path, f"over {most:,} bytes", inputs)
     return content
 
 
-def _text(content: bytes) -> str:
+def _text(path: Path, content: bytes, inputs: Inputs) -> str:
     marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = content.decode("utf-16" if marked else "utf-8-sig")
     except UnicodeDecodeError as error:
         line, byte = error.object.count(b"\n", 0, error.start) + 1, error.object[error.start]
         raise _NotTextError(f"line {line} has the byte {byte:#04x}") from None
+    for pattern, each, what in (
+        (_LINE_END, _MOST_LINES, "lines"),
+        (_PIECE, _MOST_PIECES, "words and separators"),
+    ):
+        if next(islice(pattern.finditer(text), most := _most(each, inputs), None), None):
+            raise _too_much(path, f"over {most:,} {what}", inputs)
     if not (visible := "".join(text.split())).isprintable():
         odd = next(character for character in visible if not character.isprintable())
         line = text.count("\n", 0, text.index(odd)) + 1
@@ -114,10 +139,12 @@ def _raw(path: Path, content: bytes, inputs: Inputs, why_not_text: str) -> tuple
 def _npy(path: Path, content: bytes, inputs: Inputs) -> tuple[Array, Array]:
     try:
         array = np.load(io.BytesIO(content), allow_pickle=False).squeeze()
-    except (ValueError, EOFError, MemoryError, TokenError) as error:
+    except (ValueError, EOFError, MemoryError, OverflowError, TokenError) as error:
         raise UsageError(f"{path} cannot be read: {error}. {_NPY}") from None
     if array.ndim not in (1, 2) or not array.size:
         raise UsageError(f"{path} has the shape {array.shape}. {_NPY}")
+    if len(array) > _most(_MOST_LINES, inputs):
+        raise _too_much(path, f"{len(array):,} outputs", inputs)
     table = array[:, None] if array.ndim == 1 else array
     columns = _by_position(path, table.shape[1], inputs)
     bits = _bits(path, np.ascontiguousarray(table[:, columns]), inputs.dtype)
@@ -141,7 +168,9 @@ def _table(path: Path, text: str, inputs: Inputs) -> tuple[Array, Array]:
     numbered = enumerate(text.splitlines(), 1)
     lines = {f"{path}:{n}": c for n, line in numbered if (c := _cells(f"{path}:{n}", line))}
     heading: tuple[str, list[str]] | None = None
-    while lines and _is_heading(lines[first := next(iter(lines))], heading[1] if heading else []):
+    for first in list(lines):
+        if not _is_heading(lines[first], heading[1] if heading else []):
+            break
         heading = first, lines.pop(first)  # a title may come before the column names
     if not lines:
         raise UsageError(f"{path} holds no outputs. {_ACCEPTED}")
@@ -150,11 +179,14 @@ def _table(path: Path, text: str, inputs: Inputs) -> tuple[Array, Array]:
     if heading:
         place, names = heading
         # With commas, a name may have spaces in it and a cell may be empty.
-        if len(names) > 1 and any(len(w) != len(" ".join(names).split()) for w in words.values()):
+        spaced = " ".join(names).split()
+        if len(names) > 1 and any(len(w) != len(spaced) for w in words.values()):
+            if len(names) * len(lines) > _most(_MOST_PIECES, inputs):
+                raise _too_much(path, f"{len(lines):,} lines of {len(names):,} columns", inputs)
             words = {place: [*c, *[""] * (len(names) - len(c))] for place, c in lines.items()}
             width = len(names)
         else:
-            names = " ".join(names).split()
+            names = spaced
         columns = _by_name(place, names, inputs) if len(names) == width > 1 else None
     columns = columns or _by_position(path, width, inputs)
     table = [_row(place, cells, width, columns, inputs.dtype) for place, cells in words.items()]
