@@ -13,6 +13,32 @@ grad_expr:
   low: sel(lt(x, low), sel(lt(low, high), dy, const(0.0)), const(0.0))
   high: sel(gt(x, high), dy, sel(lt(high, low), dy, const(0.0)))
 reference: torch.clamp(x, low, high)
+conventions:
+  - note: On a limit, x gets the whole gradient. Below two equal limits, no input gets any.
+    reference: >-
+      torch.where((x > high) | (low > high), high,
+      torch.where(x < low, torch.where(low < high, low, low.detach()), x))
+  - since: '2.14'
+    note: >-
+      On a limit, x and that limit get half of the gradient each, unless the limits are equal, when
+      x gets it all. Below two equal limits, the lower gets it.
+    reference: >-
+      torch.where(low == high, torch.where(x < low, low, torch.where(x > high, high, x)),
+      torch.minimum(torch.maximum(x, low), high))
+    grad_expr:
+      x: |
+        let(tied, sel(eq(low, high), dy, mul(dy, const(0.5))),
+          sel(ge(x, low),
+            sel(le(x, high), sel(eq(x, low), tied, sel(eq(x, high), tied, dy)), const(0.0)),
+            const(0.0)))
+      low: |
+        sel(lt(x, low),
+          sel(le(low, high), dy, const(0.0)),
+          sel(eq(x, low), sel(lt(low, high), mul(dy, const(0.5)), const(0.0)), const(0.0)))
+      high: |
+        sel(gt(x, high), dy,
+          sel(lt(high, low), dy,
+            sel(eq(x, high), sel(lt(low, high), mul(dy, const(0.5)), const(0.0)), const(0.0))))
 aliases: [clamp.Tensor, clip_tensor, clip_by_value]
 frameworks:
   jax: jnp.clip(x, low, high)
@@ -27,8 +53,8 @@ etymology: |
 
   The suffix is the name of PyTorch's overload, `clamp.Tensor`, in which the limits are arrays and
   receive gradients. With fixed numbers for limits the op is `hardtanh`, and that is where the bare
-  names `clamp` and `clip` lead. The two differ on a limit itself: `clamp` lets the gradient through
-  to x, and `hardtanh` does not.
+  names `clamp` and `clip` lead. The two differ on a limit itself: this `clamp` lets some or all of
+  the gradient through to x, and `hardtanh` none.
 plot:
   kind: curves
   range: [-4, 4]

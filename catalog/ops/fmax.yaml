@@ -1,6 +1,6 @@
 name: fmax
 title: The larger of two values, ignoring NaN
-summary: The larger of two values, with a NaN taken as missing and passed over; in a tie PyTorch gives the whole gradient to the first input.
+summary: The larger of two values, with a NaN taken as missing and passed over; the gradient at a tie depends on the version of PyTorch.
 category: Comparison and selection
 formula: 'f(a, b) = \begin{cases} a & b \text{ is NaN} \\ b & a \text{ is NaN} \\ \max(a, b) & \text{otherwise} \end{cases}'
 inputs: [a, b]
@@ -12,6 +12,15 @@ grad_expr:
   a: sel(is_nan(b), dy, sel(ge(a, b), dy, const(0.0)))
   b: sel(is_nan(b), const(0.0), sel(ge(a, b), const(0.0), dy))
 reference: torch.fmax(a, b)
+conventions:
+  - note: In a tie, the first input gets the whole gradient.
+    reference: torch.where(b.isnan() | (a >= b), a, b)
+  - since: '2.14'
+    note: In a tie, each input gets half of the gradient.
+    reference: torch.where(b.isnan(), a, torch.where(a.isnan(), b, torch.maximum(a, b)))
+    grad_expr:
+      a: sel(eq(a, b), mul(dy, const(0.5)), sel(is_nan(b), dy, sel(gt(a, b), dy, const(0.0))))
+      b: sel(eq(a, b), mul(dy, const(0.5)), sel(is_nan(b), const(0.0), sel(gt(a, b), const(0.0), dy)))
 aliases: [maxNum, maximumNumber]
 frameworks:
   jax: jnp.fmax(a, b)

@@ -1,6 +1,6 @@
 name: fmin
 title: The smaller of two values, ignoring NaN
-summary: The smaller of two values, with a NaN taken as missing and passed over; in a tie PyTorch gives the whole gradient to the first input.
+summary: The smaller of two values, with a NaN taken as missing and passed over; the gradient at a tie depends on the version of PyTorch.
 category: Comparison and selection
 formula: 'f(a, b) = \begin{cases} a & b \text{ is NaN} \\ b & a \text{ is NaN} \\ \min(a, b) & \text{otherwise} \end{cases}'
 inputs: [a, b]
@@ -12,6 +12,15 @@ grad_expr:
   a: sel(is_nan(b), dy, sel(le(a, b), dy, const(0.0)))
   b: sel(is_nan(b), const(0.0), sel(le(a, b), const(0.0), dy))
 reference: torch.fmin(a, b)
+conventions:
+  - note: In a tie, the first input gets the whole gradient.
+    reference: torch.where(b.isnan() | (a <= b), a, b)
+  - since: '2.14'
+    note: In a tie, each input gets half of the gradient.
+    reference: torch.where(b.isnan(), a, torch.where(a.isnan(), b, torch.minimum(a, b)))
+    grad_expr:
+      a: sel(eq(a, b), mul(dy, const(0.5)), sel(is_nan(b), dy, sel(lt(a, b), dy, const(0.0))))
+      b: sel(eq(a, b), mul(dy, const(0.5)), sel(is_nan(b), const(0.0), sel(lt(a, b), const(0.0), dy)))
 aliases: [minNum, minimumNumber]
 frameworks:
   jax: jnp.fmin(a, b)

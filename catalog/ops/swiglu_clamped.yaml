@@ -57,6 +57,30 @@ precise:
             sel(le(call(abs, up), const(limit)), mul(dy, mul(g, s)), const(0.0)))))
 params: {alpha: 1.702, limit: 7.0}
 reference: gate.clamp(max=limit) * torch.sigmoid(alpha * gate.clamp(max=limit)) * (up.clamp(-limit, limit) + 1)
+conventions:
+  - note: An input that is exactly on its limit gets its gradient.
+    reference: >-
+      torch.where(gate > limit, limit, gate)
+      * torch.sigmoid(alpha * torch.where(gate > limit, limit, gate))
+      * (torch.where(up > limit, limit, torch.where(up < -limit, -limit, up)) + 1)
+  - since: '2.14'
+    note: An input that is exactly on its limit gets no gradient.
+    reference: >-
+      torch.where(gate >= limit, limit, gate)
+      * torch.sigmoid(alpha * torch.where(gate >= limit, limit, gate))
+      * (torch.where(up >= limit, limit, torch.where(up <= -limit, -limit, up)) + 1)
+    grad_expr:
+      gate: |
+        let(u, sel(lt(up, neg(const(limit))), neg(const(limit)), sel(gt(up, const(limit)), const(limit), up)),
+          let(s, div(const(1.0), add(const(1.0), call(exp, neg(mul(const(alpha), gate))))),
+            let(d, mul(dy, add(u, const(1.0))),
+              sel(lt(gate, const(limit)),
+                add(mul(d, s), mul(mul(mul(mul(d, gate), sub(const(1.0), s)), s), const(alpha))),
+                const(0.0)))))
+      up: |
+        let(g, sel(gt(gate, const(limit)), const(limit), gate),
+          let(s, div(const(1.0), add(const(1.0), call(exp, neg(mul(const(alpha), g))))),
+            sel(lt(call(abs, up), const(limit)), mul(dy, mul(g, s)), const(0.0))))
 aliases: [swiglu_oai, swigluoai, gpt-oss swiglu]
 frameworks:
   jax: jnp.minimum(gate, limit) * jax.nn.sigmoid(alpha * jnp.minimum(gate, limit)) * (jnp.clip(up, -limit, limit) + 1)

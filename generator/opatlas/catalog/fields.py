@@ -36,6 +36,7 @@ MAX_INPUTS = 4
 MAX_NAME = 64
 MAX_DRAWN = 64
 MAX_SPELLINGS = 8
+MAX_CONVENTIONS = 8
 ROW_SIZES = Signature(Kernel.FORWARD, by_row=True).sizes
 MAX_FORMULA = 4000
 RESERVED = ("x", "torch", "F", "inf", "nan", "var", "dy")
@@ -47,6 +48,7 @@ _NOT_INPUTS = {
 }
 
 _ID = "[a-z][a-z0-9_]*"
+_RELEASE = r"[0-9]{1,4}\.[0-9]{1,4}(?:\.[0-9]{1,4})?"
 _PARAM = "[A-Za-z][A-Za-z0-9_]*"
 _NUMBER = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|inf|infinity|nan)"
 
@@ -231,6 +233,13 @@ def _language(value: object) -> str:
     return text.lower()
 
 
+def read_release(value: object) -> tuple[int, ...]:
+    if not isinstance(value, str) or not re.fullmatch(_RELEASE, value.strip()):
+        raise ValueError("must be a version of PyTorch, such as '2.14'")
+    major, minor, *patch = map(int, value.split("."))
+    return major, minor, *filter(None, patch)
+
+
 def _interval(value: object) -> object:
     if not isinstance(value, list) or len(value) != 2:
         raise ValueError("must be two numbers, as in [-3, 3]")
@@ -335,6 +344,11 @@ Interval = Annotated[Pair, AfterValidator(_ascending)]
 Bounds = Annotated[tuple[Number, Number], BeforeValidator(_interval), AfterValidator(_ascending)]
 Year = Annotated[int, Field(ge=0, le=9999), _whole(9999)]
 UInt32 = Annotated[int, Field(ge=0, le=2**32 - 1), _whole(2**32 - 1)]
+Release = Annotated[
+    tuple[int, ...],
+    PlainValidator(read_release),
+    WithJsonSchema({"type": ["string", "number"], "pattern": f"^{_RELEASE}$"}),
+]
 Id = Annotated[str, BeforeValidator(_id), _string(_ID)]
 ParamName = Annotated[str, AfterValidator(_param), _string(_PARAM)]
 Url = Annotated[str, BeforeValidator(_url), _string(r"https?://\S+")]

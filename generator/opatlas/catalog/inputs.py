@@ -6,7 +6,7 @@ from typing import Any
 
 from opatlas.catalog.fields import MAX_INPUTS
 from opatlas.catalog.problems import Problem, quoted
-from opatlas.catalog.yaml.document import Document
+from opatlas.catalog.yaml.document import Document, Location
 
 _ONLY_FOR = {
     "curves": ("curves", "regions", "guides", "compare"),
@@ -40,7 +40,7 @@ def repeated_names(document: Document, data: dict[str, Any], key: str) -> Iterat
 
 def misfits(document: Document, data: dict[str, Any]) -> Iterator[Problem]:
     """In an elementwise op."""
-    yield from _in_precise(document, data)
+    yield from gradient_misfits(document, data, ("precise",), mapping(data.get("precise")))
     names, plot = input_names(data), mapping(data.get("plot"))
     if "row" in plot:
         message = "'row' is for an op over a row; remove it, or add 'shape: row' to the entry"
@@ -56,12 +56,14 @@ def misfits(document: Document, data: dict[str, Any]) -> Iterator[Problem]:
         yield document.at_key(("plot", key), message)
 
 
-def _in_precise(document: Document, data: dict[str, Any]) -> Iterator[Problem]:
-    """Precise kernels have the arguments of the ordinary ones, so the same gradients."""
-    main, precise = data.get("grad_expr"), mapping(data.get("precise")).get("grad_expr")
-    by_input = precise if isinstance(precise, dict) else {None: precise}
+def gradient_misfits(
+    document: Document, data: dict[str, Any], place: Location, part: dict[str, Any]
+) -> Iterator[Problem]:
+    """Of a part with a `grad_expr` of its own. It cannot change the backward kernel's arguments."""
+    main, own = data.get("grad_expr"), part.get("grad_expr")
+    by_input = own if isinstance(own, dict) else {None: own}
     for name, text in by_input.items():
-        location = ("precise", "grad_expr", *([name] if name else []))
+        location = (*place, "grad_expr", *([name] if name else []))
         if _is_none(text):
             message = "only the main grad_expr can say none; remove this line"
             yield document.at_value(location, message)

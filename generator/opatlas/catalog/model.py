@@ -159,6 +159,27 @@ class Precise:
 
 
 @dataclass(frozen=True)
+class Convention:
+    """What some versions of PyTorch give as the gradient where there is no derivative."""
+
+    since: kinds.Release | None = _key(
+        "The first version that has it, such as '2.14'. The oldest convention leaves this out.",
+        None,
+        kw_only=True,
+    )
+    note: kinds.Line = _key("The convention in a sentence.")
+    reference: kinds.Reference = _key(
+        "The same function, spelt so that every version gives it this gradient, as with "
+        "torch.where."
+    )
+    grad_expr: kinds.GradientText | None = _key(
+        "Its gradient, in the form of the main grad_expr. The convention that the op's own "
+        "kernels follow leaves this out.",
+        None,
+    )
+
+
+@dataclass(frozen=True)
 class Frameworks:
     """What a user of each would call: one spelling, a list with the default first, or none."""
 
@@ -234,6 +255,10 @@ class Entry:
     precise: Precise | None = _key(
         "The terms that the precise kernels compute, where the main ones cancel or overflow.", None
     )
+    conventions: tuple[Convention, ...] = _key(
+        "Where versions of PyTorch differ in the gradient at ties: each convention, oldest first.",
+        (),
+    )
     bounds: kinds.Bounds | None = _key("The range of the op's results; an end may be inf.", None)
     dispatch_id: kinds.UInt32 | None = _key(
         "The op's fixed number in the dispatch kernel; unique in the catalog. For one input only.",
@@ -247,6 +272,8 @@ class Entry:
     emitted_line: kinds.BlockLine = _key(
         "Written by `opatlas sync`. Do not edit it.", None, alias="emitted"
     )
+    followed: SkipJsonSchema[int | None] = None
+    """The position of the convention that `as_convention` has chosen."""
 
     def __post_init__(self) -> None:
         if self.by_row:
@@ -285,6 +312,26 @@ class Entry:
         """The first result of the backward kernel, which with one input is `d_input`."""
         return next(iter(self.results(self.signature(Kernel.BACKWARD))), None)
 
+    @property
+    def convention(self) -> Convention | None:
+        """The one that its gradient follows."""
+        if self.followed is not None:
+            return self.conventions[self.followed]
+        return next((c for c in self.conventions if c.grad_expr is None), None)
+
+    def convention_in(self, release: tuple[int, ...]) -> Convention | None:
+        """The one that this version of PyTorch has."""
+        return next((c for c in reversed(self.conventions) if (c.since or ()) <= release), None)
+
+    def versions_with(self, convention: Convention) -> str:
+        """Such as `before 2.14`."""
+        following = self.conventions[self.conventions.index(convention) + 1 :]
+        starts = convention.since, following[0].since if following else None
+        first, end = (".".join(map(str, release or ())) for release in starts)
+        if first and end:
+            return f"from {first} and before {end}"
+        return f"{first} and later" if first else f"before {end}"
+
     def signature(self, kernel: Kernel) -> Signature:
         gradients = (name for name in self.inputs if self.written_gradient(name) is not False)
         return Signature(kernel, self.inputs, tuple(gradients), self.by_row, self.columns)
@@ -318,15 +365,27 @@ class Entry:
         """
         if self.precise is None:
             return self
-        given = replace(self, grad_expr=self.precise.grad_expr)
+        grad_expr = self._gradients_with(self.precise.grad_expr)
+        return replace(self, op_expr=self.precise.op_expr or self.op_expr, grad_expr=grad_expr)
+
+    def as_convention(self, convention: Convention | None) -> "Entry":
+        """This entry, as it was read, with the gradient of one of its conventions."""
+        if convention is None or convention == self.convention:
+            return self
+        grad_expr = self._gradients_with(convention.grad_expr)
+        followed = self.conventions.index(convention)
+        return replace(self, grad_expr=grad_expr, precise=None, followed=followed)
+
+    def _gradients_with(self, grad_expr: kinds.GradientText | None) -> kinds.GradientText:
+        """Those that are given, and the main ones for the other inputs."""
+        given = replace(self, grad_expr=grad_expr)
         gradients: dict[str, kinds.Gradient] = {}
         for operand in self.signature(Kernel.BACKWARD).inputs:
             written = given.written_gradient(operand.name) or self.written_gradient(operand.name)
             if written is None:
                 written = Expression("", derivative(self.op_expr.term, operand.leaf))
             gradients[operand.name] = written
-        grad_expr = gradients if len(self.inputs) > 1 else gradients[self.inputs[0]]
-        return replace(self, op_expr=self.precise.op_expr or self.op_expr, grad_expr=grad_expr)
+        return gradients if len(self.inputs) > 1 else gradients[self.inputs[0]]
 
     def as_variant(self, variant_id: str) -> "Entry":
         """This entry with a variant's term in place of its own, and the derivative of that term."""

@@ -23,7 +23,7 @@ _FUNCTIONS_AND_METHODS = _names("""
     subtract tan tanh true_divide trunc where xlogy
 """)
 
-METHODS = _FUNCTIONS_AND_METHODS | _names("bool double float new_tensor to type_as")
+METHODS = _FUNCTIONS_AND_METHODS | _names("bool detach double float new_tensor to type_as")
 
 LOSSES = _names("""
     binary_cross_entropy_with_logits huber_loss l1_loss mse_loss smooth_l1_loss soft_margin_loss

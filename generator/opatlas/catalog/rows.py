@@ -11,6 +11,7 @@ from opatlas.catalog.yaml.document import Document
 _NOT_FOR_ROWS = {
     "dispatch_id": "the dispatch kernel has no ops over a row",
     "precise": "an op over a row has no precise kernels",
+    "conventions": "an op over a row has one gradient, so spell its ties out with torch.where",
 }
 _IN_PLOT = ("row", "fixed")
 

@@ -13,6 +13,7 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from opatlas.catalog.conventions import convention_misfits
 from opatlas.catalog.fields import InTextError, Scope, read_number
 from opatlas.catalog.inputs import input_names, misfits, repeated_names
 from opatlas.catalog.model import Entry
@@ -58,6 +59,8 @@ def validate(
     for key in ("inputs", "columns"):
         early += repeated_names(document, data, key)
     early += islice((row_misfits if by_row else misfits)(document, data), MAX_PROBLEMS + 1)
+    if not by_row:
+        early += islice(convention_misfits(document, data), MAX_PROBLEMS + 1)
     inputs = input_names(data) or (("x",) if by_row else ())
     scope = Scope(_params(data), inputs, input_names(data, "columns") if by_row else (), by_row)
     try:

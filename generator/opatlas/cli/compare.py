@@ -34,6 +34,7 @@ def compare(
     from opatlas.records.frameworks import COMPARED_DTYPES
     from opatlas.records.measurement import Status
     from opatlas.records.record import FORMAT
+    from opatlas.records.saved import load_saved
     from opatlas.records.saved import save as save_records
 
     chosen = set(map(framework_named, framework or FRAMEWORKS))
@@ -46,6 +47,9 @@ def compare(
     catalog = load_catalog(catalog_dir, only=ops or None)
     frameworks = [known for known in FRAMEWORKS.values() if known in chosen]
     records = schedule.compare(catalog.select(ops), frameworks, dtypes, Cache.default())
+    if save:
+        saved = load_saved(catalog.root, {record.op for record in records})
+        records = schedule.against_saved(records, saved.frameworks)
     if as_json:
         options.print_json({"format": FORMAT, "frameworks": [record.row for record in records]})
     else:

@@ -17,7 +17,7 @@ from opatlas.catalog.frameworks.registry import Framework
 from opatlas.catalog.frameworks.spelling import Call, Node, Operand, Spelling
 from opatlas.catalog.model import Entry
 from opatlas.catalog.reference import reference_for
-from opatlas.errors import OpatlasError
+from opatlas.errors import OpatlasError, is_passing
 from opatlas.expr.signature import Signature
 from opatlas.formats.dtypes import BF16, DType
 from opatlas.formats.numerics import Array
@@ -104,6 +104,8 @@ class Session:
                 else:
                     outputs = [function(*inputs)]
         except Exception as error:  # Each framework has classes of its own, with no common base.
+            if is_passing(error):
+                raise
             raise RefusalError(_gist(error)) from error
         for output in outputs:
             if (name := arrays.dtype_name(output)) != dtype.numpy_name:

@@ -4,15 +4,16 @@ import functools
 import importlib.metadata
 import importlib.util
 import os
+import re
 import warnings
 from typing import Any
 
 import numpy as np
 
-from opatlas.catalog.model import Entry
+from opatlas.catalog.model import Convention, Entry
 from opatlas.catalog.reference import compile_reference
-from opatlas.errors import OpatlasError
-from opatlas.expr.signature import Signature
+from opatlas.errors import OpatlasError, is_passing
+from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, decode, encode
 from opatlas.runtime.machine import cpu_name
@@ -22,6 +23,11 @@ _OLDEST = (2, 11)
 # Tensors are padded to a multiple of this, since PyTorch sends a tail through its scalar code.
 _WHOLE_VECTORS = 256
 _REFUSALS = RuntimeError, TypeError, ValueError, OverflowError, AttributeError, OpatlasError
+_NO_DERIVATIVE = re.compile(
+    r"not implemented|does not require grad|not have been used in the graph"
+)
+_SPELLING_NOISE = 64
+"""In epsilons, relatively: how far rounding may set two spellings of one value apart."""
 
 
 class NoSuchReferenceError(OpatlasError):
@@ -37,10 +43,25 @@ def _version() -> str | None:
         return None
 
 
+def _release() -> tuple[int, ...]:
+    """A nightly build counts as the release that it leads to."""
+    return tuple(map(int, re.findall("[0-9]+", _version() or "")[:3]))
+
+
+def installed_convention(entry: Entry) -> Convention | None:
+    return entry.convention_in(_release())
+
+
+def conventions_tested(entry: Entry, kernel: Kernel) -> list[object]:
+    """What they add to a fingerprint: nothing, unless the kernel's answers depend on them."""
+    conventions = entry.conventions if kernel is Kernel.BACKWARD else ()
+    return [(c.since, c.reference, c == entry.convention) for c in conventions]
+
+
 def why_no_pytorch() -> str | None:
     if not (version := _version()):
         return "PyTorch is missing; install opatlas's `verify` extra"
-    if tuple(map(int, version.split(".")[:2])) < _OLDEST:
+    if _release() < _OLDEST:
         return f"PyTorch {version} is too old to be the reference; install 2.11 or later"
     return None
 
@@ -97,30 +118,65 @@ def _tensor(values: Array, compute: DType, stride: int) -> Any:
 
 
 def _results(entry: Entry, signature: Signature, tensors: list[Any], compute: DType) -> list[Any]:
+    """Gradients are in the entry's convention, whichever the installed PyTorch has.
+
+    The entry is believed only where PyTorch bears it out: where its own convention's spelling has
+    the reference's value, and the installed convention's spelling has the reference's gradient.
+    """
     import torch
 
     if not signature.is_backward:
-        return [_forward(entry, tensors, compute)]
+        return [_forward(entry, entry.reference, tensors, compute)]
+    value, gradients = _backward(entry, entry.reference, signature, tensors, compute)
+    own, installed = entry.convention, installed_convention(entry)
+    if own is None or installed is None or own == installed:
+        return gradients
+    own_value, wanted = _backward(entry, own.reference, signature, tensors, compute)
+    _, stated = _backward(entry, installed.reference, signature, tensors, compute)
+    alike = [_alike(own_value, value), *map(_alike, stated, gradients)]
+    borne_out = torch.stack(alike).all(dim=0)
+    return [
+        torch.where(borne_out & ~_alike(theirs, gradient), theirs, gradient)
+        for theirs, gradient in zip(wanted, gradients, strict=True)
+    ]
+
+
+def _alike(first: Any, second: Any) -> Any:
+    import torch
+
+    rtol = _SPELLING_NOISE * torch.finfo(first.dtype).eps
+    return torch.isclose(first, second, rtol=rtol, atol=0, equal_nan=True)
+
+
+def _backward(
+    entry: Entry, reference: str | None, signature: Signature, tensors: list[Any], compute: DType
+) -> tuple[Any, list[Any]]:
+    """The value, and the gradients."""
+    import torch
+
     named = dict(zip(signature.names, tensors, strict=False))
     varying = [named[name].requires_grad_() for name in signature.gradients]
-    y = _forward(entry, tensors[:-1], compute)
+    y = _forward(entry, reference, tensors[:-1], compute)
     try:
-        return list(torch.autograd.grad(y, varying, tensors[-1]))
-    except RuntimeError:
+        return y.detach(), list(torch.autograd.grad(y, varying, tensors[-1]))
+    except RuntimeError as error:
+        if not _NO_DERIVATIVE.search(str(error)):
+            raise _failure(reference, error) from error
+        if reference != entry.reference:
+            raise OpatlasError(f"PyTorch has no derivative for `{reference}`") from None
         raise NoSuchReferenceError("PyTorch has no derivative for the reference") from None
 
 
-def _forward(entry: Entry, tensors: list[Any], compute: DType) -> Any:
+def _forward(entry: Entry, reference: str | None, tensors: list[Any], compute: DType) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
-            y = _compiled(entry)(*tensors)
+            y = _compiled(entry, reference)(*tensors)
     except _REFUSALS as error:
-        cause = str(error).partition("\n")[0][:200]
-        if not compute.is_float:
-            raise NoSuchReferenceError(f"PyTorch's reference does not take {compute}") from None
-        raise OpatlasError(f"the reference `{entry.reference}` fails in PyTorch: {cause}") from None
+        if compute.is_float or is_passing(error):
+            raise _failure(reference, error) from error
+        raise NoSuchReferenceError(f"PyTorch's reference does not take {compute}") from None
     if getattr(y, "shape", None) != tensors[0].shape:
-        raise OpatlasError(f"the reference `{entry.reference}` does not give one value for each x")
+        raise OpatlasError(f"the reference `{reference}` does not give one value for each x")
     if y.dtype != tensors[0].dtype:
         returned = str(y.dtype).removeprefix("torch.")
         problem = OpatlasError if compute.is_float else NoSuchReferenceError
@@ -128,7 +184,12 @@ def _forward(entry: Entry, tensors: list[Any], compute: DType) -> Any:
     return y
 
 
+def _failure(reference: str | None, error: Exception) -> OpatlasError:
+    cause = str(error).partition("\n")[0][:200]
+    return OpatlasError(f"the reference `{reference}` fails in PyTorch: {cause}")
+
+
 @functools.lru_cache(8)
-def _compiled(entry: Entry) -> Any:
-    assert entry.reference is not None
-    return compile_reference(entry.reference, entry.params, entry.inputs)
+def _compiled(entry: Entry, reference: str | None) -> Any:
+    assert reference is not None
+    return compile_reference(reference, entry.params, entry.inputs)

@@ -2,7 +2,7 @@
 
 import datetime
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from opatlas.runtime.worker import Failure
 from opatlas.subjects.frameworks import RefusalError, Session, why_missing
 from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.inputs import inputs_for
-from opatlas.yardstick.pytorch import pytorch_description, why_no_pytorch
+from opatlas.yardstick.pytorch import installed_convention, pytorch_description, why_no_pytorch
 from opatlas.yardstick.yardstick import Yardstick
 
 
@@ -52,13 +52,35 @@ def compare(
     jobs = [job for job in jobs if not missing[job.framework] and job.planned]
     records: list[Comparison] = []
     for job, result in run_jobs(_run, jobs, title="comparisons", toolchain=lambda j: j.framework):
-        if isinstance(result, Failure):
+        if isinstance(result, Failure):  # Without a provenance, these are never saved.
             result = [planned.record(Status.ERROR, reason=result.reason) for planned in job.planned]
         records += result
     ran = {record.key: record for record in records}
     return [
         ran.get(p.key) or p.record(Status.UNMEASURED, reason=missing[p.framework.id])
         for p in plan(entries, frameworks, dtypes)
+    ]
+
+
+def against_saved(records: Iterable[Comparison], saved: Iterable[Comparison]) -> list[Comparison]:
+    """With an error that is not saved, in place of each refusal that a saved run disproves.
+
+    A passing fault can be worded in any way. But what the same version has computed on the same
+    device, it does offer.
+    """
+
+    def trial(record: Comparison) -> object:
+        source = record.provenance
+        return record.key, record.fingerprint, source and (source.device, source.toolchain)
+
+    def fault(record: Comparison) -> Comparison:
+        reason = f"{record.reason}; the saved run of this version succeeded, and is kept"
+        update = {"status": Status.ERROR, "reason": reason, "provenance": None}
+        return record.model_copy(update=update)
+
+    measured = {trial(record) for record in saved if record.status is Status.MEASURED}
+    return [
+        fault(r) if r.status is not Status.MEASURED and trial(r) in measured else r for r in records
     ]
 
 
@@ -111,8 +133,10 @@ class _Comparer:
         return self.judged[key]
 
     def _yardstick(self, dtype: DType, kernel: Kernel) -> Yardstick:
+        """A record names the version of PyTorch, so the gradient at ties is that version's."""
         entry = self.job.entry
-        return Yardstick(entry, inputs_for(entry, dtype, kernel), self.job.cache)
+        installed = entry.as_convention(installed_convention(entry))
+        return Yardstick(installed, inputs_for(entry, dtype, kernel), self.job.cache)
 
     def _is_other_function(self, planned: Planned) -> bool | None:
         """Only f32 has the digits to tell it from rounding. None leaves it to these results."""
