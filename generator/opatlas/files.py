@@ -1,6 +1,7 @@
 """File writes that a kill or a second process cannot tear."""
 
 import contextlib
+import ctypes
 import fcntl
 import os
 import shutil
@@ -8,10 +9,10 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from opatlas.errors import OpatlasError
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # Linux's
 
 
-class KeptError(OpatlasError):
+class KeptError(Exception):
     """A file was left as it is, because replacing it could lose somebody's work."""
 
 
@@ -45,17 +46,30 @@ def replace_unchanged(path: Path, old: bytes, new: bytes) -> None:
     try:
         if is_read_only(path):
             raise KeptError("it is read-only")
-        with _drafted(path, new) as draft, path.open("rb", buffering=0) as file:
-            if file.read() != old or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
+        with _drafted(path, new) as draft:
+            if path.read_bytes() != old:
                 raise changed
-            draft.replace(path)
-            # Editors take no lock. What one wrote since the comparison is still in the open file.
-            file.seek(0)
-            if (saved := file.read()) != old:
-                write_atomically(path, saved)
+            # Editors take no lock, so what has been displaced is compared once more.
+            _exchange(draft, path)
+            if draft.read_bytes() != old:
+                draft.replace(path)
                 raise changed
     except FileNotFoundError:
         raise KeptError("it was moved or deleted in the meantime") from None
+
+
+def _exchange(draft: Path, path: Path) -> None:
+    """Swaps two files, in one step where the system can: `os` has no call for that."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    if rename and rename(_AT_FDCWD, bytes(draft), _AT_FDCWD, bytes(path), _RENAME_EXCHANGE) == 0:
+        return
+    displaced = draft.with_suffix(".old")
+    try:
+        displaced.hardlink_to(path)  # so that a write that is under way is not lost
+    except OSError:
+        shutil.copy2(path, displaced)
+    draft.replace(path)
+    displaced.replace(draft)
 
 
 @contextlib.contextmanager

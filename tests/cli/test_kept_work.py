@@ -1,10 +1,8 @@
 """`export` and `sync` replace or delete a file only if it is as they last saw it."""
 
-from pathlib import Path
-
 import pytest
 
-from opatlas import export, listings
+from opatlas import export, files, listings
 from opatlas.errors import UsageError
 from opatlas.export import MANIFEST, write_export
 from scratch import Project
@@ -14,8 +12,8 @@ NEW = {"mkdocs.yml": b"new", "docs/a/index.md": b"new a", "docs/c/index.md": b"n
 
 
 def held(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    found = (path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
 @pytest.fixture
@@ -90,12 +88,13 @@ def project(tmp_path):
 def test_sync_keeps_an_edit_that_is_saved_while_it_runs(project, monkeypatch, moment):
     path = project.entry("abs")
     edits = [mine := path.read_text() + "# mine\n"]
-    owner, name = (listings, "emitted_block") if "emits" in moment else (Path, "replace")
+    owner, name = (listings, "emitted_block") if "emits" in moment else (files, "_exchange")
     real = getattr(owner, name)
 
     def after_an_edit(*arguments):
         if edits:
-            path.write_text(edits.pop())
+            (draft := path.with_suffix(".swp")).write_text(edits.pop())
+            draft.replace(path)
         return real(*arguments)
 
     monkeypatch.setattr(owner, name, after_an_edit)
@@ -103,6 +102,12 @@ def test_sync_keeps_an_edit_that_is_saved_while_it_runs(project, monkeypatch, mo
     assert path.read_text() == mine
     assert done.returncode == 1 and "abs.yaml: left as it is, since it was edited" in done.stderr
     assert "emitted:" in project.entry("neg").read_text()
+
+
+def test_sync_works_where_files_cannot_be_exchanged(project, monkeypatch):
+    monkeypatch.setattr(files, "_RENAME_EXCHANGE", 1 << 20)
+    assert project.run("sync").returncode == project.run("sync --check").returncode == 0
+    assert len(list(project.entry("abs").parent.iterdir())) == 2
 
 
 def test_sync_leaves_a_read_only_file(project):
