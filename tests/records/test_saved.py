@@ -129,19 +129,12 @@ def test_a_run_without_the_oracle_keeps_the_saved_exact_error(copy):
 
 
 @pytest.mark.parametrize(
-    ("status", "version", "replaces"),
-    [
-        (Status.ERROR, "99", False),
-        (Status.UNSUPPORTED, None, False),
-        (Status.UNSUPPORTED, "99", True),
-    ],
+    ("status", "replaces"), [(Status.ERROR, False), (Status.UNSUPPORTED, True)]
 )
-def test_only_another_version_of_a_framework_can_stop_offering_an_op(
-    copy, status, version, replaces
-):
+def test_a_framework_may_stop_offering_an_op_but_an_error_replaces_nothing(copy, status, replaces):
     good = next(r for r in load_saved(shipped().root, ["relu"]).frameworks if r.tier)
     own = good.model_dump(include={*ComparisonKey._fields, "fingerprint", "provenance"})
-    fault = Comparison(**own, status=status, reason="MemoryError", version=version or good.version)
-    for record in (good, fault):
+    later = Comparison(**own, status=status, reason="no", version="99")
+    for record in (good, later):
         save(copy, [record])
-    assert load_saved(copy, ["relu"]).frameworks == (fault if replaces else good,)
+    assert load_saved(copy, ["relu"]).frameworks == (later if replaces else good,)

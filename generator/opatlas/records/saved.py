@@ -171,11 +171,7 @@ def _slot(record: Savable) -> _Slot:
 def _says_more(old: Savable | None, new: Savable) -> bool:
     """Whether the old record has a measurement that the new run, by a passing fault, lacks."""
     if isinstance(old, Comparison) and isinstance(new, Comparison):
-        if old.status is not Status.MEASURED or new.status is Status.MEASURED:
-            return False
-        # One version of a framework cannot both compute a spelling and refuse it.
-        repeated = (old.fingerprint, old.version) == (new.fingerprint, new.version)
-        return repeated or new.status is not Status.UNSUPPORTED
+        return old.status is Status.MEASURED and new.status is Status.ERROR
     if isinstance(old, Measurement) and isinstance(new, Measurement):
         same = (old.fingerprint, old.verdict) == (new.fingerprint, new.verdict)
         return same and bool(old.accuracy) and not new.accuracy  # python-flint was missing
