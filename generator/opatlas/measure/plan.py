@@ -15,6 +15,7 @@ from opatlas.records.measurement import CellKey, Lack, Measurement, Status
 from opatlas.records.row_kinds import RowKind
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.inputs import inputs_for
+from opatlas.yardstick.pytorch import conventions_tested
 from opatlas.yardstick.rows.grading import yardstick_fingerprint
 
 
@@ -91,7 +92,8 @@ def _yardstick(entry: Entry, dtype: DType, kernel: Kernel) -> str:
     if entry.by_row:
         return yardstick_fingerprint(entry, dtype, kernel)
     inputs = inputs_for(entry, dtype, kernel).fingerprint
-    return fingerprint(entry.reference, sorted(entry.params.items()), inputs, GRADING_VERSION)
+    reference = entry.reference, sorted(entry.params.items())
+    return fingerprint(*reference, inputs, GRADING_VERSION, *conventions_tested(entry, kernel))
 
 
 def module_fingerprint(source: str, backend: Backend) -> str:

@@ -13,10 +13,11 @@ from opatlas.harness.subject import Loadable
 from opatlas.harness.trials import HUGE
 from opatlas.listings import why_unsupported
 from opatlas.measure.audit.budget import Criteria
+from opatlas.measure.audit.conventions import nearest_convention
 from opatlas.measure.audit.judge import judged, unjudged
 from opatlas.measure.audit.observation import Observation
 from opatlas.measure.audit.outputs import read_outputs
-from opatlas.measure.audit.report import Finding, Report
+from opatlas.measure.audit.report import Finding, Note, Report
 from opatlas.measure.audit.running import observe
 from opatlas.measure.audit.sample import notable_rows, sample, with_operands
 from opatlas.measure.audit.screening import screened
@@ -52,14 +53,16 @@ def audit(
         raise UsageError(f"{entry.id} cannot be audited: {reason}")
     if entry.by_row:
         return audit_rows(entry, source, dtype, kernel, criteria)
-    swept = 0
+    swept, conventions = 0, list[Note]()
     if isinstance(source, Path):
         # The sample follows the parameters, but test vectors exist only for the entry's own.
-        yardstick = _yardstick(entry, inputs_for(published, dtype, kernel), cache)
-        seen = read_outputs(source, yardstick.inputs)
+        inputs = inputs_for(published, dtype, kernel)
+        seen = read_outputs(source, inputs)
+        yardstick = _yardstick(entry, inputs, cache)
     else:
         yardstick = _yardstick(entry, sample(entry, dtype, kernel, criteria), cache)
         seen = observe(source, yardstick.inputs, notable_rows(entry, yardstick.inputs), criteria)
+        yardstick, conventions = nearest_convention(yardstick, seen, criteria)
         if dtype == F32 and len(entry.inputs) == 1:
             yardstick, seen, swept = _swept(source, yardstick, seen, criteria)
     report = Report(
@@ -72,7 +75,7 @@ def audit(
         largest_n=seen.largest_n,
         not_tried=tuple(seen.not_tried),
         findings=tuple(seen.findings),
-        notes=tuple(seen.notes),
+        notes=(*seen.notes, *conventions),
     )
     if seen.results is None:
         return unjudged(report)

@@ -27,6 +27,7 @@ class Remark(StrEnum):
     ALLOWED = "allowed"
     OUT_OF_RANGE = "out_of_range"
     GRADIENT_AT_NAN = "gradient_at_nan"
+    CONVENTION = "convention"
     ALIASING = "aliasing"
     VARIES = "varies"
     SIGNED_ZERO = "signed_zero"

@@ -17,6 +17,7 @@ from opatlas.records.measurement import Status
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.error import current_fingerprint
+from opatlas.yardstick.pytorch import conventions_tested
 
 
 class PlannedPrecise(PlannedCell):
@@ -73,7 +74,8 @@ def _listed(entry: Entry, backend: Backend, dtype: DType) -> Iterator[PlannedPre
     for kernel in LISTED_KERNELS:
         if not why_unsupported(entry, dtype, kernel):
             exact = current_fingerprint(entry, dtype, kernel)
-            tested = fingerprint(code, kernel.value, exact, reference, STANDARD_VERSION)
+            ties = conventions_tested(entry, kernel)
+            tested = fingerprint(code, kernel.value, exact, reference, STANDARD_VERSION, *ties)
             yield PlannedPrecise(entry, backend.id, dtype, kernel, tested)
 
 
