@@ -82,6 +82,9 @@ class Measurement(Record):
     mismatching: int | None = None
     ill_conditioned: int = 0
     """Inputs beyond the tolerance that count as within it, as the function magnifies rounding."""
+    truer: int = 0
+    """Inputs that pass as the kernel gives the reference's true value or limit, and PyTorch not."""
+    truer_example: Example | None = None
     example: Example | None = None
     """An input that sets the tier. None for gold."""
     accuracy: Accuracy | None = None

@@ -18,10 +18,12 @@ class Record(BaseModel):
 
 
 class Answer(StrEnum):
-    """PyTorch's answers other than the one for a contiguous tensor."""
+    """The reference's answers other than PyTorch's for a contiguous tensor."""
 
     STRIDED = "strided"
     F64 = "f64"
+    TRUE = "true"
+    """Its exact value or its limit, where PyTorch loses that even in f64."""
 
 
 class Match(Record):

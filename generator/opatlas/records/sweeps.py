@@ -25,6 +25,8 @@ def combine(parts: Sequence[M], part: tuple[int, int]) -> M:
             "differing": sum(record.differing or 0 for record in parts),
             "mismatching": sum(record.mismatching or 0 for record in parts),
             "ill_conditioned": sum(record.ill_conditioned for record in parts),
+            "truer": sum(record.truer for record in parts),
+            "truer_example": next(filter(None, (record.truer_example for record in parts)), None),
             "part": part,
             "exhaustive": part == (1, 1),
         }

@@ -23,13 +23,20 @@ class Grade:
     mismatching: int
     example: Example | None
     ill_conditioned: int = 0
+    truer: int = 0
+    truer_example: Example | None = None
 
     def joined(self, other: "Grade") -> "Grade":
         """The grade over the inputs of both."""
         worse = max(self, other, key=lambda grade: badness(grade.tier, grade.example))
         counts = self.differing + other.differing, self.mismatching + other.mismatching
         return Grade(
-            worse.tier, *counts, worse.example, self.ill_conditioned + other.ill_conditioned
+            worse.tier,
+            *counts,
+            worse.example,
+            self.ill_conditioned + other.ill_conditioned,
+            self.truer + other.truer,
+            self.truer_example or other.truer_example,
         )
 
 
@@ -65,16 +72,45 @@ def grade(got: Array, yardstick: Yardstick) -> Grade:
     differing, ranks, excused = _tiers(got, yardstick)
     if not len(differing):
         return GOLD
+    truer, true_bits = _give_true_values_a_tier(got, yardstick, differing, ranks)
     tier = list(Tier)[ranks.max()]
     worst = differing[ranks == tier.rank]
     at = most_telling(got, expected, worst, inputs.dtype)
     example = disagreement(inputs, at[0], got[at], expected[at])
     if at[0] in excused:
         example = example.model_copy(update={"ill_conditioned": True})
+    elif at[0] in truer:
+        example = _with_true_value(example, got[at], true_bits[truer == at[0]], inputs.dtype)
     elif _ranks(got[at], expected[at], inputs.dtype)[0] > tier.rank:
         example = example.model_copy(update={"matched": _match(got[at], yardstick[at], tier)})
     mismatching = inputs.count(worst) if tier is Tier.MISMATCH else 0
-    return Grade(tier, inputs.count(differing), mismatching, example, inputs.count(excused))
+    counts = inputs.count(differing), mismatching
+    shown = (
+        disagreement(inputs, truer[0], got[truer[:1]], expected[truer[:1]]) if len(truer) else None
+    )
+    return Grade(tier, *counts, example, inputs.count(excused), inputs.count(truer), shown)
+
+
+def _give_true_values_a_tier(
+    got: Array, yardstick: Yardstick, differing: Array, ranks: Array
+) -> tuple[Array, Array]:
+    """Regrades each mismatch against the reference's true value or limit, if PyTorch loses that.
+
+    Changes `ranks`. Gives the results that now pass, and the bits of their true values.
+    """
+    dtype, beyond = yardstick.inputs.dtype, np.flatnonzero(ranks == Tier.MISMATCH.rank)
+    if not (len(beyond) and dtype.is_float):
+        return differing[:0], got[:0]
+    bits = yardstick[differing[beyond]].true_answer
+    ranks[beyond] = _ranks(got[differing[beyond]], bits, dtype)
+    passes = ranks[beyond] < Tier.MISMATCH.rank
+    return differing[beyond[passes]], bits[passes]
+
+
+def _with_true_value(example: Example, got: Array, bits: Array, dtype: DType) -> Example:
+    ulps = ulp_distance(got, bits, dtype)[0]
+    match = Match(answer=Answer.TRUE, value=show(bits[0], dtype), ulps=ulps)
+    return example.model_copy(update={"matched": match})
 
 
 def _match(got: Array, answers: Yardstick, tier: Tier) -> Match:

@@ -7,14 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from opatlas.catalog.model import Entry
+from opatlas.expr.evaluate import evaluate
 from opatlas.formats.dtypes import F64, DType
-from opatlas.formats.numerics import Array, decode, encode
+from opatlas.formats.numerics import Array, decode, encode, to_f64
 from opatlas.records.cache import Cache
+from opatlas.records.tiers import BRONZE
 from opatlas.yardstick.conditioning import excused
-from opatlas.yardstick.exact.oracle import exact_values
+from opatlas.yardstick.exact.oracle import exact_values, has_oracle
 from opatlas.yardstick.exact.values import Exact
 from opatlas.yardstick.inputs import Inputs
 from opatlas.yardstick.pytorch import answers
+from opatlas.yardstick.reference_term import reference_as_entry
+from opatlas.yardstick.true_values import exact_numbers, limits_of
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,28 @@ class Yardstick:
         """None for integers, and without python-flint."""
         exact = exact_values(self.entry, self.inputs, self.cache)
         return exact and exact[self._chosen]
+
+    @functools.cached_property
+    def true_answer(self) -> Array:
+        """`from_f64`, but for the reference's exact values and limits where even that loses them."""
+        inputs, dtype = self.inputs, self.inputs.dtype
+        traceable = dtype.is_float and has_oracle()
+        if not (traceable and (reference := reference_as_entry(self.entry, inputs.signature))):
+            return self.from_f64
+        values = exact_numbers(reference, inputs).reshape(-1, len(inputs))
+        # A reference that has a value of its own at an infinity means that value, and no limit.
+        far = np.isinf(list(inputs.leaves.values())).any(axis=0) & ~inputs.has_nan
+        if (far := far & np.isnan(values).any(axis=0)).any():
+            limits = limits_of(reference, inputs[far]).reshape(len(values), -1)
+            values[:, far] = np.where(np.isnan(values[:, far]), limits, values[:, far])
+        terms = reference.results(inputs.signature)
+        in_f64 = np.concatenate([evaluate(term, inputs.leaves) for term in terms])[self._chosen]
+        values = values.ravel()[self._chosen]
+        # If the steps give the true value in f64 and PyTorch another number, they are not its steps.
+        with np.errstate(all="ignore"):
+            kept = np.isclose(to_f64(encode(in_f64, dtype), dtype), values, *BRONZE[F64])
+        kept &= np.isfinite(to_f64(self.from_f64, dtype))
+        return np.where(kept | np.isnan(values), self.from_f64, encode(values, dtype))
 
     def excuses(self, got: Array) -> Array:
         """For each result: whether the function is so ill-conditioned there as to explain it."""
