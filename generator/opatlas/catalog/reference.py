@@ -234,7 +234,8 @@ class _Walk:
         else:
             return self.refuse_call(node.func, _dotted(node.func) or "this")
 
-        args = [self.argument(arg, "dtype" if name == "to" else "", level) for arg in node.args]
+        named = dict(enumerate(("dtype",) if name == "to" else pointwise.LOSSES.get(name, ())))
+        args = [self.argument(arg, named.get(i, ""), level) for i, arg in enumerate(node.args)]
         keywords = {str(k.arg): self.keyword(k, level) for k in node.keywords}
         if not self.faults:
             self.check_arguments(node, module, name, args, keywords)
@@ -282,8 +283,10 @@ class _Walk:
     ) -> None:
         if module == "F" and len(args) > pointwise.ARGUMENTS_BEFORE_INPLACE.get(name, len(args)):
             self.refuse(node.args[-1], f"this argument of F.{name} is 'inplace'; leave it out")
-        elif name in pointwise.LOSSES and (len(args) > 2 or keywords.get("reduction") != "none"):
-            self.refuse(node, f"only F.{name}(input, target, reduction='none') is pointwise")
+        elif name in pointwise.LOSSES and (
+            len(args) > len(pointwise.LOSSES[name]) or keywords.get("reduction") != "none"
+        ):
+            self.refuse(node, f"only F.{name}(..., reduction='none') is pointwise")
         elif name == "where" and len(args) + len(keywords) != (3 if module else 2):
             self.refuse(node, "only torch.where(condition, a, b) is pointwise")
         elif name in ("tensor", "new_tensor"):
@@ -309,6 +312,10 @@ class _Walk:
             if _dotted(node) not in [f"{name}.dtype" for name in self.inputs]:
                 return self.refuse(node, f"a reference serves every dtype: write {self.x}.dtype")
             return lambda *xs: xs[0].dtype
+        if keyword in pointwise.SWITCHES:
+            if isinstance(node, ast.Constant) and isinstance(node.value, bool):
+                return node.value
+            return self.refuse(node, f"{keyword} takes True or False")
         if choices := pointwise.CHOICES.get(keyword):
             if isinstance(node, ast.Constant) and node.value in choices:
                 return str(node.value)
