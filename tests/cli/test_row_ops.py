@@ -49,7 +49,7 @@ def test_a_saved_failure_is_tried_again_at_a_length_that_the_sample_lacks(tmp_pa
     project = Project(tmp_path, "l2_normalize")
     project.edit("l2_normalize", "dim=-1, eps=eps)", "dim=-1, eps=eps) * 2")
     assert project.run(f"{FORWARD} --save").returncode == 1
-    (path,) = (tmp_path / "catalog/results").rglob("*.json")
+    (path,) = (tmp_path / "catalog/results").rglob("*.c.json")
     document = json.loads(path.read_text())
     for record in next(value for value in document.values() if isinstance(value, list)):
         record["example"]["place"] |= {"cols": 77, "kind": "normal"}
@@ -57,7 +57,10 @@ def test_a_saved_failure_is_tried_again_at_a_length_that_the_sample_lacks(tmp_pa
     # This reference is right at every length of the sample.
     project.edit("l2_normalize", "eps=eps) * 2", "eps=eps) * (1 + (cols == 77))")
     (cell,) = json.loads(project.run(f"{FORWARD} --json").stdout)["cells"]
-    assert (cell["tier"], cell["further"]) == ("mismatch", ["earlier_failures"])
+    assert (cell["tier"], cell["further"]) == (
+        "mismatch",
+        ["constants_and_zeros", "earlier_failures"],
+    )
     assert cell["example"]["place"]["cols"] == 77
 
 

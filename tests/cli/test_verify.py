@@ -113,7 +113,7 @@ def test_cuda_without_a_gpu_is_compiled_and_neither_saved_nor_enough(project):
     if statuses(done, "neg") == {"unmeasured"}:
         pytest.skip("NVRTC is missing")
     assert (done.returncode, statuses(done, "neg")) == (1, {"compiled"})
-    assert not (project.folder / "catalog/results").exists()
+    assert not list(project.folder.glob("catalog/results/*/*.cuda_c.json"))
 
 
 def test_shards_divide_the_ops_and_their_saved_files_merge(project):

@@ -184,7 +184,7 @@ def test_an_address_may_use_aliases_and_is_told_what_it_got_wrong(whole):
     for words, notice in zip(wanted, notices, strict=True):
         assert words in notice
     for which in (SLOPES, SLOPE_DIFFERENCES):
-        assert reading(page, which, "heaviside") == "no derivative"
+        assert reading(page, which, "heaviside") == "no backward kernel"
     assert chosen(whole("ops=sin,cos,tan,exp,log,abs,neg")).count() == 6
     assert "left out" in page.locator(".oa-overlay-notices").inner_text()
     for query in ("ops=", "ops=exp,sinh&from=-1e100&to=1e100", "ops=sign&from=0&to=1e-90"):

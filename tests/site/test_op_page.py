@@ -9,6 +9,7 @@ from opatlas.measure.plan import plan
 from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cell import resolve
+from opatlas.records.entry_check import Counterexample, EntryCheck
 from opatlas.records.evidence import Evidence
 from opatlas.records.record import Example
 from opatlas.records.variants import VariantResult
@@ -28,12 +29,12 @@ def verified(cache):
 
 @pytest.fixture
 def page(verified, cache):
-    def render(op, change=lambda record: {}, variants=()):
+    def render(op, change=lambda record: {}, variants=(), checks=()):
         cells = []
         for cell in verified:
             records = [record.model_copy(update=change(record)) for record in cell.measurements]
             cells += [resolve(cell.shown.fingerprint, records)] * (cell.shown.op == op)
-        evidence = Evidence(cells=tuple(cells), variants=variants)
+        evidence = Evidence(cells=tuple(cells), variants=variants, entry_checks=checks)
         site = build_site(shipped(), shipped().select([op]), evidence, Layout(), cache)
         return next(page.body for page in site.pages if page.folder == f"ops/{op}")
 
@@ -111,11 +112,13 @@ def test_the_exact_column_has_limits_and_keeps_to_the_domain(page, op, kernel, e
     assert {x: table[x][0] for x in exact} == exact
 
 
-def test_pytorch_is_not_blamed_when_the_reference_is_another_function(page):
+def test_pytorch_is_not_blamed_when_the_reference_is_another_function(page, verified):
     example = Example(input="1.0", input_bits="0x3f800000", got="0.0", expected="3.8e-08")
     plain = page("gelu")
-    warned = page("gelu", lambda m: {"other_function": example} if m.kernel == "forward" else {})
-    warning = "The term and the reference are different functions. At x = 1.0 the term is 0.0"
+    found = [Counterexample(claim="function", example=example)]
+    ran = {"op": "gelu", "fingerprint": "", "provenance": verified[0].shown.provenance}
+    warned = page("gelu", checks=[EntryCheck(**ran, claims=["function"], counterexamples=found)])
+    warning = "are different functions. At x = 1.0 (0x3f800000) the term is 0.0"
     assert warning in words(warned[: warned.index("<h2")])
     assert "different functions" not in plain
     blame = [

@@ -38,6 +38,8 @@ class FurtherPass(StrEnum):
 
     REFERENCE_CONSTANTS = "reference_constants"
     EARLIER_FAILURES = "earlier_failures"
+    CONSTANTS_AND_ZEROS = "constants_and_zeros"
+    """Of an op over a row: the entry's constants, and 0, in each input and each column."""
     DELICATE = "delicate"
     """Of a precise kernel: beside its roots, and the constants of its term."""
 
@@ -97,8 +99,6 @@ class Measurement(Record):
     lack: Lack | None = None
     further: tuple[FurtherPass, ...] = ()
     """The passes that had inputs to add. They count in `inputs` and the tier alone."""
-    other_function: Example | None = None
-    """Where the term's exact value (`got`) is far from PyTorch's in f64, if it often is."""
     module: str | None = None
     """Of a dispatch record: the fingerprint of the whole module that ran."""
     other_module: bool = False

@@ -29,7 +29,6 @@ ACCURACY_VERSION = 1
 """Of the way errors are taken. Raising it outdates every exact error, and no tier."""
 
 _LARGEST_ERROR = 1e300
-_BEYOND_ROUNDING = 16  # ULP
 # The profile's bins, as exponents: one a binade where activations live, and few in the tails.
 _EDGES = (-149, -126, -96, -64, -48, -32, -24, -16, -12, -10, *range(-8, 9), 12, 16, 32, 64, 128)
 
@@ -120,20 +119,6 @@ class Errors:
                 for (negative, low, high, _), own, its in bins
             ),
         )
-
-    def other_function(self) -> Example | None:
-        """An input that shows the term and the reference to be different functions, if they are.
-
-        Near 1 a sound f64 formula keeps the digits of an f32, except beside a root or a jump.
-        """
-        sizes, from_f64 = np.abs(list(self.inputs.leaves.values())), self.yardstick.from_f64
-        ordinary = np.flatnonzero(((sizes >= 1 / 16) & (sizes <= 4)).all(axis=0) & self.exact.known)
-        errors = errors_in_ulp(from_f64[ordinary], self.exact[ordinary])
-        far = ordinary[errors > _BEYOND_ROUNDING]
-        if len(far) <= len(ordinary) / 100:
-            return None
-        example = self._example(from_f64, int(far[np.abs(sizes[0, far] - 1).argmin()]), None)
-        return example.model_copy(update={"got": example.expected, "expected": example.got})
 
     @functools.cached_property
     def _reference_summary(self) -> _Summary:

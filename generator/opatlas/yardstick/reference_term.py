@@ -132,7 +132,7 @@ def _tracer() -> Any:
     from torch._decomp import decomposition_table
     from torch.utils._python_dispatch import TorchDispatchMode
 
-    class Tracer(TorchDispatchMode):
+    class Tracer(TorchDispatchMode):  # type: ignore[misc]
         """Knows a tensor by its memory, which views share. Holding it keeps the address its own."""
 
         def __init__(self) -> None:

@@ -63,7 +63,7 @@ class Yardstick:
 
     @functools.cached_property
     def true_answer(self) -> Array:
-        """`from_f64`, but for the reference's exact values and limits where even that loses them."""
+        """`from_f64`, but with the reference's exact values and limits where that loses them."""
         inputs, dtype = self.inputs, self.inputs.dtype
         traceable = dtype.is_float and has_oracle()
         if not (traceable and (reference := reference_as_entry(self.entry, inputs.signature))):
@@ -77,7 +77,7 @@ class Yardstick:
         terms = reference.results(inputs.signature)
         in_f64 = np.concatenate([evaluate(term, inputs.leaves) for term in terms])[self._chosen]
         values = values.ravel()[self._chosen]
-        # If the steps give the true value in f64 and PyTorch another number, they are not its steps.
+        # Steps that give the true value in f64, where PyTorch gives another, are not its steps.
         with np.errstate(all="ignore"):
             kept = np.isclose(to_f64(encode(in_f64, dtype), dtype), values, *BRONZE[F64])
         kept &= np.isfinite(to_f64(self.from_f64, dtype))

@@ -14,6 +14,7 @@ from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.yardstick.agreement import Grade
 from opatlas.yardstick.rows.grading import Graded, accuracy_of, grade_of, groups_of
 from opatlas.yardstick.rows.inputs import Rows
+from opatlas.yardstick.rows.probes import probe_rows
 from opatlas.yardstick.rows.sample import rows_of, sample_for
 from opatlas.yardstick.rows.special import special_inputs, special_rows
 from opatlas.yardstick.rows.yardstick import RowYardstick
@@ -32,7 +33,11 @@ def _yardsticks(entry: Entry, sample: Sequence[Rows]) -> Sequence[RowYardstick]:
 def measure_rows(subject: RowSubject, cell: PlannedCell) -> tuple[Grade, dict[str, Any]]:
     """The grade, and the other fields of the cell's record."""
     entry, yardsticks = cell.entry, yardsticks_for(cell.entry, cell.dtype, cell.kernel)
-    further = [RowYardstick(entry, rows) for rows in _earlier_failures(cell)]
+    passes = {
+        FurtherPass.CONSTANTS_AND_ZEROS: list(probe_rows(entry, cell.dtype, cell.kernel)),
+        FurtherPass.EARLIER_FAILURES: _earlier_failures(cell),
+    }
+    further = [RowYardstick(entry, rows) for sample in passes.values() for rows in sample]
     special = RowYardstick(entry, special_inputs(entry, cell.kernel)) if cell.in_detail else None
     allow(kernel_time_limit())
     got = checked_rows(subject, [yardstick.rows for yardstick in yardsticks])
@@ -42,7 +47,7 @@ def measure_rows(subject: RowSubject, cell: PlannedCell) -> tuple[Grade, dict[st
     graded = list(map(Graded, got, yardsticks))
     return grade_of([*graded, *retried]), {
         "inputs": sum(part.inputs for part in (*graded, *retried)),
-        "further": (FurtherPass.EARLIER_FAILURES,) if retried else (),
+        "further": tuple(name for name, sample in passes.items() if sample),
         "accuracy": accuracy_of(graded),
         "row_groups": () if cell.kernel is Kernel.INPLACE else tuple(groups_of(graded)),
         "special_rows": tuple(shown or ()),

@@ -98,7 +98,6 @@ def _measure_elements(subject: Subject, job: Job) -> Measurement:
     )
     if len(further):
         result = result.joined(grade(got_further, Yardstick(entry, further)))
-    function = cell.in_detail and cell.kernel is Kernel.FORWARD
     return measured(
         job,
         result,
@@ -106,7 +105,6 @@ def _measure_elements(subject: Subject, job: Job) -> Measurement:
         further=passes,
         exhaustive=inputs.exhaustive,
         accuracy=errors and errors.accuracy(got, profile=cell.in_detail),
-        other_function=errors.other_function() if errors and function else None,
         special_values=special_values(entry, special, got_special, cache) if len(special) else (),
     )
 

@@ -1,16 +1,15 @@
 """Inputs beyond a cell's sample. They are in no fingerprint, so adding some outdates no record."""
 
-import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from opatlas.catalog.model import Entry
 from opatlas.formats.numerics import Array, bits_type
 from opatlas.measure.plan import PlannedCell
 from opatlas.records.measurement import FurtherPass, Measurement, Tier
 from opatlas.records.row_kinds import RowKind
+from opatlas.yardstick.constants import reference_constants, sizes_to_probe
 from opatlas.yardstick.inputs import Inputs, around, inputs_at, inputs_for
 from opatlas.yardstick.tuples import sample_tuples
 
@@ -49,7 +48,7 @@ def further_inputs(cell: PlannedCell) -> tuple[Inputs, tuple[FurtherPass, ...]]:
     dtype, sample = cell.dtype, inputs_for(cell.entry, cell.dtype, cell.kernel)
     if sample.exhaustive:
         return sample[:0], ()
-    count, constants = len(sample.operands), _reference_constants(cell.entry)
+    count, constants = len(sample.operands), sizes_to_probe(reference_constants(cell.entry))
     if not dtype.is_float:
         constants = constants[constants < dtype.integer_range.stop]
     near = sample_tuples(dtype, count, list(constants)) if count > 1 else [around(constants, dtype)]
@@ -66,13 +65,3 @@ def further_inputs(cell: PlannedCell) -> tuple[Inputs, tuple[FurtherPass, ...]]:
 
     passes = tuple(name for name, table in tables.items() if table.size and len(new(table)))
     return new(np.hstack(list(tables.values()))) if passes else sample[:0], passes
-
-
-def _reference_constants(entry: Entry) -> Array:
-    """Their sizes, and a value between each two: a reference may change formula at any of them."""
-    nodes = ast.walk(ast.parse(entry.reference or "x", mode="eval"))
-    written = [node.value for node in nodes if isinstance(node, ast.Constant)]
-    numbers = [*(n for n in written if isinstance(n, int | float)), *entry.params.values()]
-    sizes = np.unique(np.abs(np.array(numbers, np.float64)))
-    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
-    return np.concatenate([sizes, sizes[:-1] / 2 + sizes[1:] / 2])

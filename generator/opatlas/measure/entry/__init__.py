@@ -1,0 +1,1 @@
+"""Checks of an entry itself: its bounds, and that its term and reference are one function."""

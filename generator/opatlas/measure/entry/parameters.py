@@ -1,0 +1,27 @@
+"""Other values for an entry's parameters, chosen to be as valid as its own."""
+
+import math
+from collections.abc import Iterator
+
+from opatlas.catalog.model import Entry
+from opatlas.yardstick.constants import all_constants
+
+# The factors are not each other's inverse, nor round, so that two slips do not cancel.
+_SMALLER, _LARGER, _FROM_ZERO = 0.625, 1.75, 0.375
+
+
+def other_values(entry: Entry, name: str) -> Iterator[float]:
+    """The larger in size first, and none across 0, ±1 or the size of any number in the entry.
+
+    So a scale keeps its sign, a probability stays one, and a lower limit stays below the upper.
+    """
+    value = entry.params[name]
+    size, fences = abs(value), {1.0, *map(abs, all_constants(entry))}
+    above = min((fence for fence in fences if fence > size), default=math.inf)
+    below = max((fence for fence in fences if fence < size), default=0.0)
+    larger = min(size * _LARGER or _FROM_ZERO, (size + above) / 2)
+    for other in (larger, max(size * _SMALLER, (size + below) / 2)):
+        short = float(f"{other:.3g}")
+        other = short if below < short < above and short != size else other
+        if other != size and math.isfinite(other) and math.isfinite(size):
+            yield -other if value < 0 else other

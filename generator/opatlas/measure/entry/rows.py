@@ -1,0 +1,89 @@
+"""Counterexamples to what an entry over a row says of itself. Both sides are computed in f64."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from opatlas.catalog.model import Entry
+from opatlas.expr.evaluate import evaluate
+from opatlas.expr.signature import Kernel
+from opatlas.expr.term import Apply, postorder
+from opatlas.formats.dtypes import F32, F64
+from opatlas.formats.numerics import Array, encode, show, to_f64
+from opatlas.measure.audit.bounds import beyond_bounds
+from opatlas.measure.entry.elements import RTOL
+from opatlas.records.record import Example
+from opatlas.records.row_kinds import RowKind
+from opatlas.yardstick.rows.inputs import Rows
+from opatlas.yardstick.rows.probes import probe_rows
+from opatlas.yardstick.rows.pytorch import row_answers
+from opatlas.yardstick.rows.sample import rows_of
+from opatlas.yardstick.rows.yardstick import largest
+
+_LENGTHS = 8, 3, 129
+_EXPONENTIALS = "exp", "exp2", "expm1", "sinh", "cosh", "pow"
+_NOISE = 1e-9  # What is left in f64 of a row that cancels.
+_NOISE_OF_F32 = 2.0**-10  # times PyTorch's error in f32, where that shows the row to be delicate
+
+
+def difference(entry: Entry, kernel: Kernel) -> Example | None:
+    for rows in _rows(entry, kernel):
+        ours, theirs = _values(entry, rows), row_answers(entry, rows, F64)
+        counted = _finite(theirs)
+        if not np.isfinite(ours).all():
+            counted &= _finite(ours) | ~_out_of_range(entry, rows)
+        with np.errstate(invalid="ignore"):
+            error = row_answers(entry, rows, F32) - theirs
+            allowed = RTOL * largest(theirs, counted) + _NOISE
+            allowed += _NOISE_OF_F32 * largest(error, np.isfinite(error))
+            differs = counted & ~(np.abs(ours - theirs) <= allowed)
+            at = int(np.where(differs, np.abs(ours - theirs) / allowed, 0).argmax())
+        if differs.any():
+            got, expected = encode([ours.flat[at], theirs.flat[at]], F32)
+            return rows.example(at, got, show(expected, F32))
+    return None
+
+
+def out_of_bounds(entry: Entry) -> Example | None:
+    assert entry.bounds
+    low, high = entry.bounds
+    for rows in _rows(entry, Kernel.FORWARD):
+        values = _values(entry, rows)
+        bits = encode(values, F32)
+        beyond = beyond_bounds(bits, rows, entry.bounds)
+        if (beyond := beyond & ((values < low - _NOISE) | (values > high + _NOISE))).any():
+            at = int(beyond.argmax())
+            return rows.example(at, bits.flat[at], str(low if values.flat[at] < low else high))
+    return None
+
+
+def _rows(entry: Entry, kernel: Kernel) -> Iterator[Rows]:
+    """Finite ones: what a kernel does with the others is its cell's matter."""
+    for cols in _LENGTHS:
+        rows = rows_of(entry, F32, kernel, cols, RowKind)
+        yield rows[_finite(to_f64(rows.arrays[0], F32)[None]).ravel()]
+    yield from probe_rows(entry, F32, kernel)
+
+
+def _finite(values: Array) -> Array:
+    """For each row, over all outputs."""
+    return np.asarray(np.isfinite(values).all(axis=(0, 2), keepdims=True))
+
+
+def _out_of_range(entry: Entry, rows: Rows) -> Array:
+    """The rows on which an exponential leaves the range of f64, which loses the term's value."""
+    lost = np.zeros((len(rows), 1), bool)
+    for node in postorder(*entry.results(rows.signature)):
+        if isinstance(node, Apply) and node.primitive in _EXPONENTIALS:
+            values = evaluate(node, _leaves(rows))
+            lost |= (np.isinf(values) | (values == 0)).any(axis=1, keepdims=True)
+    return lost
+
+
+def _values(entry: Entry, rows: Rows) -> Array:
+    return np.array([evaluate(term, _leaves(rows)) for term in entry.results(rows.signature)])
+
+
+def _leaves(rows: Rows) -> dict[str, Array]:
+    read = zip(rows.signature.reads, rows.arrays, strict=True)
+    return {operand.leaf: to_f64(array, F32) for operand, array in read}
