@@ -38,6 +38,8 @@ class FurtherPass(StrEnum):
 
     REFERENCE_CONSTANTS = "reference_constants"
     EARLIER_FAILURES = "earlier_failures"
+    CONSTANTS_AND_ZEROS = "constants_and_zeros"
+    """Of an op over a row: the entry's constants, and 0, in each input and each column."""
     DELICATE = "delicate"
     """Of a precise kernel: beside its roots, and the constants of its term."""
 
@@ -82,6 +84,9 @@ class Measurement(Record):
     mismatching: int | None = None
     ill_conditioned: int = 0
     """Inputs beyond the tolerance that count as within it, as the function magnifies rounding."""
+    truer: int = 0
+    """Inputs that pass as the kernel gives the reference's true value or limit, and PyTorch not."""
+    truer_example: Example | None = None
     example: Example | None = None
     """An input that sets the tier. None for gold."""
     accuracy: Accuracy | None = None
@@ -94,8 +99,6 @@ class Measurement(Record):
     lack: Lack | None = None
     further: tuple[FurtherPass, ...] = ()
     """The passes that had inputs to add. They count in `inputs` and the tier alone."""
-    other_function: Example | None = None
-    """Where the term's exact value (`got`) is far from PyTorch's in f64, if it often is."""
     module: str | None = None
     """Of a dispatch record: the fingerprint of the whole module that ran."""
     extent: str | None = None
