@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,6 +21,10 @@ def export(
     directory_urls: Annotated[
         bool, typer.Option(help="Whether links end in / or in /index.html.")
     ] = True,
+    verify: Annotated[
+        Literal["missing", "all"],
+        typer.Option(help="Run the cells with no fresh record, or all that this machine can."),
+    ] = "missing",
     catalog: CatalogOption = None,
 ) -> None:
     """Write the whole site as a plain Markdown project with its own mkdocs.yml."""
@@ -32,11 +36,20 @@ def export(
 
         loaded = load_catalog(catalog, only=op)
         backends = [backend_named(name) for name in backend or []] or None
-        failures = export_site(
-            folder, loaded, loaded.select(op), backends, directory_urls=directory_urls
+        failures, kept = export_site(
+            folder,
+            loaded,
+            loaded.select(op),
+            backends,
+            directory_urls=directory_urls,
+            verify=verify,
         )
     except ModuleNotFoundError as error:
         raise OpatlasError(f"export needs {error.name}: install opatlas's `site` extra") from None
+    for path in kept:
+        print(
+            f"{path}: no longer exported, and kept since it may have been edited", file=sys.stderr
+        )
     print(*failures, f"wrote {folder / 'mkdocs.yml'} and its pages", sep="\n", file=sys.stderr)
     if failures:
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""What earlier runs found out about precise kernels: the saved ones, and this machine's last."""
+"""This machine's last verdict on each precise cell, and the inputs on which earlier runs failed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,6 @@ from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import CellKey, Status
 from opatlas.records.precise import PreciseMeasurement
-from opatlas.records.saved import load_saved
 
 _KIND = "precise-last"
 """By the cell alone. The cache of runs is by toolchain too, which only starting it can name."""
@@ -24,12 +23,11 @@ def remember(catalog: Catalog, cache: Cache, record: PreciseMeasurement) -> None
             cache.write(_KIND, _name(catalog, record.key), brief)
 
 
-def earlier_records(
+def last_records(
     catalog: Catalog, cache: Cache, cells: Sequence[PlannedPrecise]
 ) -> list[PreciseMeasurement]:
-    """Fresh or stale: the last of each cell here, and all that are saved of their ops."""
-    saved = load_saved(catalog.root, {cell.entry.id for cell in cells}).precise
-    return [*filter(None, (_last(catalog, cache, cell.key) for cell in cells)), *saved]
+    """Fresh or stale."""
+    return [record for cell in cells if (record := _last(catalog, cache, cell.key))]
 
 
 def with_earlier_breaches(

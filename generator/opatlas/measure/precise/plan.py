@@ -24,6 +24,7 @@ from opatlas.records.precise import PreciseMeasurement
 from opatlas.runtime.runner import Toolchain
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.error import current_fingerprint
+from opatlas.yardstick.pytorch import conventions_tested
 
 
 class PlannedPrecise(PlannedCell):
@@ -89,7 +90,8 @@ def _listed(entry: Entry, backend: Backend, dtype: DType) -> Iterator[PlannedPre
     for kernel in LISTED_KERNELS:
         if not why_unsupported(entry, dtype, kernel):
             exact = current_fingerprint(entry, dtype, kernel)
-            tested = fingerprint(code, kernel.value, exact, reference, STANDARD_VERSION)
+            ties = conventions_tested(entry, kernel)
+            tested = fingerprint(code, kernel.value, exact, reference, STANDARD_VERSION, *ties)
             yield PlannedPrecise(entry, backend.id, dtype, kernel, tested)
 
 
