@@ -30,6 +30,8 @@ class Caveat(StrEnum):
     """Not all of a precise listing's kernels are known to keep the rule."""
     PRECISE_ELSEWHERE = auto()
     """The same, but those of other backends have kept it."""
+    ENTRY_UNCHECKED = auto()
+    """Precise kernels kept the rule for a term that was never held to its reference."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,11 +80,12 @@ def is_offered(listing: Sequence[PreciseCell]) -> bool:
 
 def ops_with_precise(contents: Contents) -> set[str]:
     """Those that offer a precise listing which has run and passed."""
-    listings = grouped(contents.evidence.precise, lambda cell: cell.key[:3])
     return {
         op
-        for (op, *_), cells in listings.items()
-        if op in contents.entries and is_offered(cells) and any(c.shown.passed for c in cells)
+        for op in contents.entries
+        for backend in contents.backends(op)
+        for cells in grouped(contents.precise(op, backend.id), lambda c: c.key.dtype).values()
+        if is_offered(cells) and any(c.shown.passed for c in cells)
     }
 
 

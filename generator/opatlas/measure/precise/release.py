@@ -6,40 +6,61 @@ from opatlas.catalog.model import Catalog, Entry
 from opatlas.emit.registry import Backend
 from opatlas.emit.spec import Caveat
 from opatlas.errors import OpatlasError
+from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
-from opatlas.listings import precise_caveats
-from opatlas.measure.precise.earlier import earlier_records
+from opatlas.measure.entry.schedule import check_entries
+from opatlas.measure.precise.earlier import last_records
 from opatlas.measure.precise.plan import plan_precise
 from opatlas.records.cache import Cache
 from opatlas.records.precise import PreciseMeasurement
+from opatlas.records.saved import load_saved
 
 
 def recorded_caveats(
     catalog: Catalog, entry: Entry, backend: Backend, dtype: DType, cache: Cache
 ) -> frozenset[Caveat]:
-    """Raises OpatlasError if it failed here, or if its term broke the rule on any backend."""
-    planned = list(plan_precise([entry], dtypes=[dtype]))
+    """Raises OpatlasError if the entry or this listing failed, or its terms on any backend."""
+    if not (planned := list(plan_precise([entry], dtypes=[dtype]))):
+        return frozenset()  # asking for the listing then says why there is none
+    saved = load_saved(catalog.root, [entry.id])
+    checks = check_entries([entry], cache, saved.entry_checks, run=lambda entry: False)
+    if faults := [line for check in checks for line in check.failures]:
+        raise _refusal(entry, "the entry fails its own checks", faults)
     now = {cell.key: cell.fingerprint for cell in planned}
-    earlier = earlier_records(catalog, cache, planned)
-    fresh = [record for record in earlier if record.fingerprint == now.get(record.key)]
+    records = *last_records(catalog, cache, planned), *saved.precise
+    fresh = [record for record in records if record.fingerprint == now.get(record.key)]
     if failed := [r for r in fresh if r.breaches or (r.failed and r.backend == backend.id)]:
-        raise OpatlasError(_refusal(entry, backend, failed))
-    kernels = [key.kernel for key in now if key.backend == backend.id]
-    return precise_caveats(backend, kernels, fresh)
+        raise _refusal(entry, f"they failed in {dtype}", _failure(failed, backend))
+    kernels = {key.kernel for key in now if key.backend == backend.id}
+    return frozenset(_caveats(backend, kernels, fresh, bool(checks)))
 
 
-def _refusal(entry: Entry, backend: Backend, failed: Sequence[PreciseMeasurement]) -> str:
+def _caveats(
+    backend: Backend, kernels: set[Kernel], fresh: Sequence[PreciseMeasurement], checked: bool
+) -> set[Caveat]:
+    """Without a check of the entry, a pass shows only that the kernels compute its term."""
+    lacking = {record.kernel for record in fresh if record.lack}
+    caveats = {Caveat.NO_DERIVATIVE} if Kernel.BACKWARD in lacking else set()
+    due, passed = kernels - lacking, [record for record in fresh if record.passed]
+    here = {record.kernel for record in passed if record.backend == backend.id}
+    elsewhere = {record.kernel for record in passed if record.backend != backend.id}
+    if not (due and (due <= here or due <= elsewhere)):
+        return caveats | {Caveat.PRECISE_UNCHECKED}
+    if not due <= here:
+        caveats.add(Caveat.PRECISE_ELSEWHERE)
+    return caveats if checked else caveats | {Caveat.ENTRY_UNCHECKED}
+
+
+def _failure(failed: Sequence[PreciseMeasurement], backend: Backend) -> list[str]:
+    """The most telling one, and the way out."""
     record = min(failed, key=lambda record: (not record.breaches, record.backend != backend.id))
-    again = f"opatlas verify --precise {entry.id} --backend {record.backend} --dtype {record.dtype}"
-    lines = [
-        f"{entry.path}: the precise {record.dtype} kernels of {entry.id} failed, so they are not given out"
-    ]
-    lines.append(record.failure)
-    if record.backend != backend.id:
-        lines.append(f"{backend.id} computes the same terms")
-    mend = (
-        f"mend the terms under `precise` and run `{again}`"
-        if record.breaches
-        else f"run `{again} --save` again"
-    )
-    return "\n  ".join([*lines, f"{mend}, or leave out --precise for the ordinary kernels"])
+    again = f"opatlas verify --precise {record.op} --backend {record.backend} --save"
+    mend = "give the entry better terms under `precise`" if record.breaches else "mend the cause"
+    same = [f"{backend.id} computes the same terms"] * (record.backend != backend.id)
+    ordinary = "or leave out --precise for the ordinary kernels"
+    return [record.failure, *same, f"{mend} and run `{again}`, {ordinary}"]
+
+
+def _refusal(entry: Entry, why: str, details: Sequence[str]) -> OpatlasError:
+    first = f"{entry.path}: the precise kernels of {entry.id} are withheld, as {why}"
+    return OpatlasError("\n  ".join([first, *details]))
