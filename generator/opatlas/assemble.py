@@ -34,7 +34,8 @@ def assemble(
         _draw_ahead(undrawn, evidence.cells, cache)
     site = build_site(catalog, entries, evidence, layout, cache)
     binding = (*evidence.cells, *(cell for cell in evidence.precise if cell.promised))
-    return site, [cell.shown.failure for cell in binding if cell.shown.failed]
+    failures = [line for check in evidence.entry_checks for line in check.failures]
+    return site, failures + [cell.shown.failure for cell in binding if cell.shown.failed]
 
 
 def _draw_ahead(entries: Sequence[Entry], cells: Sequence[Cell], cache: Cache) -> None:

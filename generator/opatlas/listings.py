@@ -67,7 +67,7 @@ def why_unsupported(entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD)
     if kernel is Kernel.BACKWARD and not dtype.is_float:
         return "integers have no gradient"
     if kernel is Kernel.BACKWARD and not entry.differentiable:
-        return "the op has no derivative"
+        return "the entry offers none"
     if not dtype.is_float:
         try:
             lower(entry.term, dtype)

@@ -12,6 +12,7 @@ from opatlas.formats.dtypes import BF16, F32
 from opatlas.measure.agenda import Agenda, Reuse
 from opatlas.measure.bench.freshness import marked
 from opatlas.measure.compare.plan import resolved
+from opatlas.measure.entry.schedule import check_entries
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.ordinary import with_ordinary
 from opatlas.measure.precise.plan import offered, plan_precise
@@ -61,6 +62,7 @@ def gather(
     print(_tally([(verifier, cells), (precise, precise_cells)], verify), file=sys.stderr)
     return Evidence(
         cells=with_other_modules_marked(cells, catalog, entries, saved),
+        entry_checks=check_entries(entries, cache, saved.entry_checks, agenda),
         variants=study_variants(entries, toolchains[BACKEND.id], cache, agenda, saved.variants),
         vectors=vector_files(entries, cache),
         self_checks=self_check_programs([e for e in entries if not e.by_row], (F32, BF16), cache),

@@ -126,11 +126,11 @@ def test_a_term_that_is_wrong_between_two_constants_of_its_reference_fails(tmp_p
     assert {(c["tier"], *c["further"]) for c in cells} == {("mismatch", "reference_constants")}
 
 
-@pytest.mark.parametrize(("factor", "warned"), [("0", True), ("6e-8", True), ("5e-8", False)])
-def test_another_function_within_the_tolerance_is_warned_of(tmp_path, factor, warned):
+@pytest.mark.parametrize(("factor", "fails"), [("0", True), ("6e-8", True), ("5e-8", False)])
+def test_another_function_within_the_tolerance_fails(tmp_path, factor, fails):
     term = f"mul(const({factor}), call(tanh, var))"
     done = written(tmp_path, "zero", term, "5e-8 * torch.tanh(x)").run(QUICK)
-    assert (done.returncode, "are different functions" in done.stderr) == (0, warned)
+    assert (done.returncode, "are different functions" in done.stderr) == (fails, fails)
 
 
 def test_require_fails_without_a_gpu_even_if_no_cell_is_selected(tmp_path):

@@ -9,10 +9,12 @@ from kernels import ROOT, entry_of, shipped
 from opatlas.catalog.reading import read_entry
 from opatlas.catalog.reference import check_reference, compile_reference
 from opatlas.expr.tokens import TermError
+from opatlas.measure.agenda import Agenda, Reuse
 from opatlas.measure.entry import schedule
 from opatlas.measure.entry.claims import try_claims
 from opatlas.measure.entry.schedule import check_entries, entry_fingerprint
 from opatlas.records.cache import Cache
+from opatlas.runtime.jobs import OutOfTimeError
 
 ROW = {"shape": "row"}
 SCALED = "mul(x, call(rsqrt, add(row_sum(mul(x, x)), const({}))))"
@@ -102,8 +104,11 @@ def test_another_way_to_write_the_same_function_passes(term, reference, fields):
 def test_a_saved_check_stands_in_for_a_run_until_the_entry_changes(tmp_path, monkeypatch):
     entry = case("badbounds")
     (ran,) = check_entries([entry], Cache(tmp_path / "first"))
-    assert check_entries([entry], Cache(tmp_path / "first"), run=lambda entry: False) == (ran,)
-    assert check_entries([entry], Cache(tmp_path), run=lambda entry: False) == ()
+    late = Agenda(Reuse.ANY_DEVICE, deadline=0)  # by which anything that has to be run is refused
+    assert check_entries([entry], Cache(tmp_path / "first"), agenda=late) == (ran,)
+    assert check_entries([entry], Cache(tmp_path), [ran], late) == (ran,)
+    with pytest.raises(OutOfTimeError):
+        check_entries([entry], Cache(tmp_path), agenda=late)
     monkeypatch.setattr(schedule, "has_oracle", lambda: False)
     for module in ("torch", "flint"):
         monkeypatch.setitem(sys.modules, module, None)

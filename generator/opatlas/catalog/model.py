@@ -248,8 +248,8 @@ class Entry:
         json_schema_extra={"additionalProperties": False},
     )
     grad_expr: kinds.GradientText | None = _key(
-        "A term in var and dy for d_input, in place of the derived one; or none, if the op has no "
-        "derivative. With several inputs, a mapping from an input to its term or none.",
+        "A term in var and dy for d_input, in place of the derived one; or none, to offer no "
+        "backward kernel. With several inputs, a mapping from an input to its term or none.",
         None,
     )
     precise: Precise | None = _key(

@@ -25,10 +25,20 @@ _FUNCTIONS_AND_METHODS = _names("""
 
 METHODS = _FUNCTIONS_AND_METHODS | _names("bool detach double float new_tensor to type_as")
 
-LOSSES = _names("""
-    binary_cross_entropy_with_logits huber_loss l1_loss mse_loss smooth_l1_loss soft_margin_loss
-""")
-"""These functions of `F` are pointwise only with `reduction='none'`."""
+LOSSES = {
+    **dict.fromkeys(
+        ("huber_loss", "kl_div", "l1_loss", "mse_loss", "smooth_l1_loss", "soft_margin_loss"),
+        ("input", "target"),
+    ),
+    "binary_cross_entropy": ("input", "target", "weight"),
+    "binary_cross_entropy_with_logits": ("input", "target", "weight"),
+    "gaussian_nll_loss": ("input", "target", "var", "full", "eps"),
+    "hinge_embedding_loss": ("input", "target", "margin"),
+    "margin_ranking_loss": ("input1", "input2", "target", "margin"),
+    "poisson_nll_loss": ("input", "target", "log_input", "full"),
+}
+"""These functions of `F` are pointwise only with `reduction='none'`. Each has the parameters that
+may be given by position: the next one would override that."""
 
 FUNCTIONS = {
     "torch": _FUNCTIONS_AND_METHODS
@@ -39,7 +49,7 @@ FUNCTIONS = {
         modified_bessel_i1 modified_bessel_k0 modified_bessel_k1 ndtr ndtri polygamma psi round
         scaled_modified_bessel_k0 scaled_modified_bessel_k1 sinc spherical_bessel_j0 xlog1py xlogy
     """),
-    "F": LOSSES
+    "F": frozenset(LOSSES)
     | _names("""
         celu elu gelu hardshrink hardsigmoid hardswish hardtanh leaky_relu logsigmoid mish prelu
         relu relu6 selu sigmoid silu softplus softshrink softsign tanh tanhshrink threshold
@@ -54,10 +64,13 @@ ARGUMENTS_BEFORE_INPLACE = {
 """These functions of `F` also take `inplace` by position: `F.relu(x, 1)` overwrites x."""
 
 KEYWORDS = _names("""
-    alpha approximate beta condition decimals delta dtype end eps exponent fill_value input lambd
-    mask max max_val min min_val nan negative_slope neginf other pos_weight posinf reduction
-    rounding_mode target threshold value values weight
+    alpha approximate beta condition decimals delta dtype end eps exponent fill_value full input
+    input1 input2 lambd log_input log_target margin mask max max_val min min_val nan negative_slope
+    neginf other pos_weight posinf reduction rounding_mode target threshold value values var weight
 """)
+
+SWITCHES = _names("full log_input log_target")
+"""The keywords that take True or False."""
 
 CHOICES = {
     "approximate": ("none", "tanh"),

@@ -3,31 +3,22 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from opatlas.cli import options
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
-from opatlas.formats.dtypes import F32, DType
+from opatlas.formats.dtypes import F32
 
 if TYPE_CHECKING:
-    from opatlas.catalog.model import Catalog, Entry
-    from opatlas.emit.registry import Backend
-    from opatlas.measure.agenda import Agenda
     from opatlas.measure.plan import PlannedCell
-    from opatlas.measure.verify.schedule import Verifier
     from opatlas.records.cell import Cell
     from opatlas.records.measurement import Measurement
-    from opatlas.records.saved import Saved, Saver
     from opatlas.runtime.runner import Toolchain
-
-P = TypeVar("P", bound="PlannedCell")
-M = TypeVar("M", bound="Measurement")
 
 _FAILURES_SHOWN_AN_OP = 6
 
@@ -63,6 +54,7 @@ def verify(
     from opatlas.catalog.load import load_catalog, writable_catalog
     from opatlas.cli.saving import report_saving, start_agenda
     from opatlas.measure.sweep import MOST_SHARDS
+    from opatlas.measure.verify.request import Request
     from opatlas.records.cell import status_document
     from opatlas.yardstick.inputs import covers_every_value
 
@@ -85,148 +77,42 @@ def verify(
         writable_catalog(catalog_dir)
     catalog = load_catalog(catalog_dir, only=ops or None)
     agenda, saver = start_agenda(catalog, missing, deadline, save)
-    request = _Request(
+    request = Request(
         catalog, ops, backends, dtypes, kernel, (index, count), exhaustive, agenda, saver
     )
-    verifier, local, cells, binding = (_precise if precise else _ordinary)(request)
+    run = request.precise() if precise else request.ordinary()
+    verifier, local, cells, binding, checks, *_ = run
 
-    problems = _failures(binding) + _unmet(required, verifier.toolchains, local)
+    _say_unswept(run.unswept)
+    problems = [line for check in checks for line in check.failures]
+    problems += _failures(binding) + _unmet(required, verifier.toolchains, local)
     if as_json:
-        options.print_json(status_document((), cells) if precise else status_document(cells))
+        document = status_document((), cells) if precise else status_document(cells)
+        options.print_json({**document, "entries": [check.row for check in checks]})
     else:
         print(_summary(cells, local))
+        if failed := [check.op for check in checks if check.failed]:
+            print(f"entries that fail their own checks: {', '.join(failed)}")
     taken = f", {len(verifier.taken):,} with a fresh saved record" * missing
     counts = f"{len(cells):,} cells, {verifier.ran:,} not in the cache{taken}"
     print(f"opatlas: {counts}", file=sys.stderr)
     problems += report_saving(saver, [(key.backend, key.op) for key in verifier.left], "cells")
-    for problem in [*_warnings(cells), *_not_offered(cells, binding), *problems]:
+    if not run.finished:
+        print("opatlas: out of time: checks of entries or variants are left", file=sys.stderr)
+    for problem in [*_not_offered(cells, binding), *problems]:
         print(problem, file=sys.stderr)
     if problems:
         raise typer.Exit(1)
 
 
-@dataclass(frozen=True)
-class _Request:
-    catalog: "Catalog"
-    ops: list[str] | None
-    backends: Sequence["Backend"]
-    dtypes: Sequence[DType]
-    kernels: Sequence[Kernel] | None
-    shard: tuple[int, int]
-    exhaustive: bool
-    agenda: "Agenda"
-    saver: "Saver | None"
-
-    def share(self, cells: Iterable[P], entries: Sequence["Entry"]) -> list[P]:
-        """The cells of these kernels, and of this shard's ops unless it divides the inputs."""
-        chosen = [cell for cell in cells if cell.kernel in (self.kernels or Kernel)]
-        if not chosen:
-            raise UsageError("no cell has this backend, dtype and kernel")
-        index, count = (1, 1) if self.exhaustive else self.shard
-        mine = set(entries[index - 1 :: count])
-        return [cell for cell in chosen if cell.entry in mine]
-
-    def saved(self, entries: Sequence["Entry"]) -> "Saved":
-        from opatlas.records.saved import load_saved
-
-        return load_saved(self.catalog.root, (entry.id for entry in entries))
-
-    def saved_now(self, entries: Sequence["Entry"], before: "Saved") -> "Saved":
-        """Without the records that this run has replaced."""
-        return self.saved(entries) if self.saver and not self.saver.problems else before
-
-    @property
-    def for_samples(self) -> "Agenda":
-        """Every shard of an exhaustive run measures the same sample, and the first saves it."""
-        later = self.exhaustive and self.shard[0] > 1
-        return replace(self.agenda, keep=lambda records: None) if later else self.agenda
-
-    def swept(self, verifier: "Verifier", cells: Sequence[P], sweep: Callable[[P], M]) -> list[M]:
-        """With --exhaustive: this shard's run of each cell that can have one."""
-        from opatlas.measure.sweep import sweep_each
-
-        if not self.exhaustive:
-            return []
-        chosen = [cell for cell in cells if self.kernels or cell.kernel is Kernel.FORWARD]
-        _say_unswept(chosen, verifier)
-        return sweep_each(verifier, chosen, self.shard, self.agenda, sweep)
-
-
-class _Run(NamedTuple):
-    verifier: "Verifier"
-    local: Sequence["Measurement"]
-    cells: Sequence["Cell"]
-    binding: Sequence["Cell"]
-    """The cells whose failure fails the command."""
-
-
-def _ordinary(request: _Request) -> _Run:
-    from opatlas.measure.plan import plan
-    from opatlas.measure.sweep import sweep
-    from opatlas.measure.variants import BACKEND, study_variants
-    from opatlas.measure.verify.cells import resolve_cells
-    from opatlas.measure.verify.further import with_earlier_failures
-    from opatlas.measure.verify.schedule import Verifier
-    from opatlas.records.cache import Cache
-    from opatlas.runtime.jobs import OutOfTimeError
-    from opatlas.runtime.probe import probe
-
-    catalog, entries, cache = request.catalog, request.catalog.select(request.ops), Cache.default()
-    saved, agenda = request.saved(entries), request.for_samples
-    planned = request.share(plan(catalog, entries, request.backends, request.dtypes), entries)
-    planned = with_earlier_failures(planned, saved.measurements)
-    toolchains = probe(b.id for b in request.backends)
-    verifier = Verifier(catalog, cache, toolchains, agenda, saved.measurements)
-    verifier.verify(planned)
-    studied = [c for c in planned if c.key[1:] == (BACKEND.id, F32.name, Kernel.FORWARD)]
-    if request.saver and studied:  # only the site shows a study, and it reads the saved one
-        try:
-            own = [cell.entry for cell in studied]
-            study_variants(own, toolchains[BACKEND.id], cache, agenda, saved.variants)
-        except OutOfTimeError:
-            print("opatlas: out of time: studies of variants are left", file=sys.stderr)
-    swept = request.swept(verifier, planned, lambda cell: sweep(verifier, cell, request.shard))
-    saved = request.saved_now(entries, saved)
-    cells = resolve_cells(verifier, planned, [*swept, *saved.measurements])
-    return _Run(verifier, [*verifier.local, *swept], cells, cells)
-
-
-def _precise(request: _Request) -> _Run:
-    from opatlas.measure.precise.plan import chosen_for_precise, plan_precise
-    from opatlas.measure.precise.schedule import PreciseVerifier
-    from opatlas.measure.precise.sweep import sweep_precise
-    from opatlas.records.cache import Cache
-    from opatlas.runtime.probe import probe
-
-    catalog, cache = request.catalog, Cache.default()
-    entries = chosen_for_precise(catalog, request.ops, request.dtypes)
-    saved = request.saved(entries)
-    planned = request.share(plan_precise(entries, request.backends, request.dtypes), entries)
-    toolchains = probe(b.id for b in request.backends)
-    verifier = PreciseVerifier(catalog, cache, toolchains, request.for_samples, saved.precise)
-    verifier.verify_precise(planned)
-    sampled = verifier.precise
-    swept = request.swept(
-        verifier, planned, lambda c: sweep_precise(verifier, c, sampled[c.key], request.shard)
-    )
-    cells = verifier.cells(planned, [*swept, *request.saved_now(entries, saved).precise])
-    local = [*verifier.local, *swept]
-    return _Run(verifier, local, cells, [cell for cell in cells if cell.promised])
-
-
-def _say_unswept(chosen: Sequence["PlannedCell"], verifier: "Verifier") -> None:
-    from opatlas.measure.sweep import can_sweep
+def _say_unswept(unswept: Sequence["PlannedCell"]) -> None:
     from opatlas.yardstick.inputs import covers_every_value
 
-    for op in dict.fromkeys(cell.entry.id for cell in chosen if cell.entry.by_row):
+    for op in dict.fromkeys(cell.entry.id for cell in unswept if cell.entry.by_row):
         message = "--exhaustive does not cover an op over a row, in any dtype; its sample was run"
         print(f"opatlas: {op}: {message}", file=sys.stderr)
-    left = (
-        c
-        for c in chosen
-        if not can_sweep(verifier, c) and not covers_every_value(c.dtype, len(c.entry.inputs))
-    )
-    for name, group in itertools.groupby(sorted({c.key[1:3] for c in left}), itemgetter(0)):
+    left = {c.key[1:3] for c in unswept if not covers_every_value(c.dtype, len(c.entry.inputs))}
+    for name, group in itertools.groupby(sorted(left), itemgetter(0)):
         names = ", ".join(name for _, name in group)
         print(f"opatlas: {name}: no exhaustive run was made in {names}", file=sys.stderr)
 
@@ -252,16 +138,6 @@ def _failures(cells: Sequence["Cell"]) -> list[str]:
         if (more := len(own) - _FAILURES_SHOWN_AN_OP) > 0:
             lines.append(f"{op}: {more} more cells fail; --json lists them")
     return lines
-
-
-def _warnings(cells: Sequence["Cell"]) -> Iterator[str]:
-    found = {m.op: m.other_function for c in cells for m in c.measurements if m.other_function}
-    for op, example in found.items():
-        yield (
-            f"{op}: warning: the term and the reference are different functions: at "
-            f"x = {example.input} the term is exactly {example.got}, and the reference in f64 is "
-            f"{example.expected}; correct `op_expr` or `reference`"
-        )
 
 
 def _unmet(

@@ -19,6 +19,7 @@ from opatlas.records.tiers import BRONZE, silver_ulps
 from opatlas.runtime.jobs import Store, run_jobs
 from opatlas.runtime.worker import Failure
 from opatlas.yardstick.agreement import tolerated
+from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.inputs import Inputs
 from opatlas.yardstick.notable import notable_inputs
 from opatlas.yardstick.pytorch import NoSuchReferenceError, pytorch_description, why_no_reference
@@ -74,13 +75,14 @@ def _expected(jobs: Iterable[_Job], cache: Cache) -> Iterator[tuple[_Job, Expect
 def _cache_key(job: _Job) -> str:
     entry, inputs = job
     reference = (entry.reference, entry.op_expr.text, sorted(entry.params.items()))
-    return fingerprint(reference, inputs.fingerprint, pytorch_description())
+    return fingerprint(reference, inputs.fingerprint, pytorch_description(), has_oracle())
 
 
 def _answers(job: _Job) -> bytes:
-    """Rows of bits: PyTorch's three answers, and then the two ends of each excused range."""
+    """Rows of bits: PyTorch's three answers, the true one, and the ends of each excused range."""
     yardstick = Yardstick(*job)
-    return np.stack([*yardstick.every_answer, *_excused_ranges(yardstick)]).tobytes()
+    answers = *yardstick.every_answer, yardstick.true_answer
+    return np.stack([*answers, *_excused_ranges(yardstick)]).tobytes()
 
 
 def _excused_ranges(yardstick: Yardstick) -> Iterator[Array]:
@@ -122,10 +124,10 @@ def _last_excused(yardstick: Yardstick, start: Array, side: int) -> Array:
 def _tabulate(inputs: Inputs, answers: bytes) -> Expected:
     dtype = inputs.dtype
     rows = np.frombuffer(answers, bits_type(dtype)).reshape(-1, len(inputs))
-    contiguous, *others = rows[:3]
+    contiguous, *others = rows[:4]
     ranges = {
         (int(at), int(low[at]), int(high[at]))
-        for low, high in zip(rows[3::2], rows[4::2], strict=True)
+        for low, high in zip(rows[4::2], rows[5::2], strict=True)
         for at in np.flatnonzero(~tolerated(low, rows[2], dtype) | ~tolerated(high, rows[2], dtype))
     }
     alternatives = {

@@ -39,3 +39,7 @@ class Agenda:
             if self.reuse is Reuse.ANY_DEVICE or source.device == toolchain.device:
                 return record
         return None
+
+
+EVERYTHING = Agenda()
+"""Runs all that it is given, and saves nothing."""

@@ -14,7 +14,7 @@ from opatlas.formats.dtypes import F32, DType
 from opatlas.formats.numerics import Array, decode, same_bits, ulp_distance
 from opatlas.grouping import grouped
 from opatlas.listings import listing
-from opatlas.measure.agenda import Agenda
+from opatlas.measure.agenda import EVERYTHING, Agenda
 from opatlas.measure.departures import SLIGHT, Sample
 from opatlas.measure.plan import listing_fingerprint
 from opatlas.measure.rows.variants import study_rows
@@ -51,7 +51,7 @@ def study_variants(
     entries: Sequence[Entry],
     toolchain: Toolchain | str,
     cache: Cache,
-    agenda: Agenda = Agenda(),  # noqa: B008, for it is frozen
+    agenda: Agenda = EVERYTHING,
     saved: Iterable[VariantResult] = (),
 ) -> tuple[VariantResult, ...]:
     """A variant that can neither be run nor has a saved study has no result, and fails nothing."""

@@ -102,6 +102,7 @@ def _fields(record: Measurement) -> dict[str, Any]:
         "exhaustive": record.exhaustive,
         "differing": record.differing,
         "ill_conditioned": record.ill_conditioned if record.tier else None,
+        "truer": record.truer if record.tier else None,
         "further": record.further,
         "example": record.example and record.example.model_dump(exclude_none=True),
         "error_ulp": accuracy and accuracy.error_ulp,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from opatlas.records.cell import Cell
+from opatlas.records.entry_check import EntryCheck
 from opatlas.records.frameworks import Comparison
 from opatlas.records.precise import PreciseCell
 from opatlas.records.throughput import Throughput
@@ -20,6 +21,8 @@ class Download:
 class Evidence:
     cells: tuple[Cell, ...]
     """By op, backend, dtype and kernel. A backend has cells only for the kinds of kernel it has."""
+    entry_checks: tuple[EntryCheck, ...] = ()
+    """One for each op that has a fresh one."""
     variants: tuple[VariantResult, ...] = ()
     vectors: Mapping[tuple[str, str], Download] = field(default_factory=dict)
     """By (op, dtype): the file of test vectors."""

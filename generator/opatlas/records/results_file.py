@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from opatlas.errors import OpatlasError
 from opatlas.expr.signature import Kernel
 from opatlas.records.consistency import contradiction
+from opatlas.records.entry_check import EntryCheck
 from opatlas.records.frameworks import Comparison
 from opatlas.records.measurement import Measurement
 from opatlas.records.precise import PreciseMeasurement
@@ -18,7 +19,7 @@ from opatlas.records.record import FORMAT, Record
 from opatlas.records.throughput import Throughput
 from opatlas.records.variants import VariantResult
 
-Savable = Measurement | Throughput | Comparison | VariantResult
+Savable = Measurement | Throughput | Comparison | VariantResult | EntryCheck
 
 
 class ResultsFile(Record):
@@ -32,6 +33,7 @@ class ResultsFile(Record):
     backward_throughput: tuple[Throughput, ...] = ()
     frameworks: tuple[Comparison, ...] = ()
     variants: tuple[VariantResult, ...] = ()
+    entry_checks: tuple[EntryCheck, ...] = ()
 
 
 LISTS = tuple(name for name in ResultsFile.model_fields if name != "format")
@@ -43,6 +45,7 @@ _LIST_OF_KIND = {
     "backward-bench": "backward_throughput",
     "compare": "frameworks",
     "variants": "variants",
+    "check": "entry_checks",
 }
 
 
@@ -52,11 +55,13 @@ class DamagedResultsError(OpatlasError):
 
 def file_name(record: Savable) -> str:
     """`<op>.<backend>[.<kind>].json`"""
+    if isinstance(record, EntryCheck):
+        return f"{record.op}.entry.check.json"
     subject = record.framework if isinstance(record, Comparison) else record.backend
     return ".".join(filter(None, (record.op, subject, "-".join(_kind(record)), "json")))
 
 
-def _kind(record: Savable) -> list[str]:
+def _kind(record: Measurement | Throughput | Comparison | VariantResult) -> list[str]:
     if isinstance(record, Comparison):
         return ["compare"]
     if isinstance(record, VariantResult):

@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from opatlas.errors import OpatlasError
 from opatlas.files import locked, write_atomically
 from opatlas.grouping import grouped
+from opatlas.records.entry_check import EntryCheck
 from opatlas.records.frameworks import Comparison
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.precise import PreciseMeasurement
@@ -44,6 +45,7 @@ class Saved:
     backward_throughput: tuple[Throughput, ...] = ()
     frameworks: tuple[Comparison, ...] = ()
     variants: tuple[VariantResult, ...] = ()
+    entry_checks: tuple[EntryCheck, ...] = ()
 
 
 class _Slot(NamedTuple):
@@ -137,7 +139,7 @@ def save(catalog_root: Path, records: Iterable[Savable]) -> list[Path]:
 def _is_of_a_run(record: Savable) -> bool:
     if isinstance(record, Measurement) and record.status in (Status.STALE, Status.UNMEASURED):
         return False
-    return record.provenance is not None
+    return record.provenance is not None and not (isinstance(record, EntryCheck) and record.error)
 
 
 def _merge(path: Path, new: Sequence[Savable]) -> None:
@@ -158,6 +160,8 @@ def _merge(path: Path, new: Sequence[Savable]) -> None:
 
 
 def _slot(record: Savable) -> _Slot:
+    if isinstance(record, EntryCheck):
+        return _Slot("", "", "", "")
     if isinstance(record, Comparison):  # A run of another version replaces it.
         return _Slot(record.dtype, record.kernel, record.spelling, "")
     toolchain = record.provenance.toolchain if record.provenance else ""

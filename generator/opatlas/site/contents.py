@@ -65,12 +65,18 @@ class Contents:
         """Those of the ordinary forward kernels alone."""
         self.spelled = spelled_names(self.entries.values())
         self._compared = grouped(evidence.frameworks, lambda record: record.key[:2])
+        self.entry_checks = {c.op: c for c in evidence.entry_checks if c.op in self.entries}
+        self.failed_entries = [op for op, check in self.entry_checks.items() if check.failed]
         precise = (c for c in evidence.precise if c.shown.status is not Status.UNSUPPORTED)
+        precise = (c for c in precise if c.key.op not in self.failed_entries)
         self._precise = grouped(precise, lambda cell: (cell.key.op, cell.key.backend))
         self._cells = grouped(evidence.cells, lambda cell: (cell.shown.op, cell.shown.backend))
 
     def cells(self, op: str, backend: str) -> list[Cell]:
         return self._cells.get((op, backend), [])
+
+    def other_function(self, op: str) -> bool:
+        return op in self.entry_checks and self.entry_checks[op].other_function
 
     def precise(self, op: str, backend: str) -> list[PreciseCell]:
         return self._precise.get((op, backend), [])

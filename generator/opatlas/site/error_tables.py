@@ -9,7 +9,6 @@ from opatlas.grouping import grouped
 from opatlas.records.cell import Cell
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.measurement import Measurement, Status
-from opatlas.records.record import Example
 from opatlas.site.contents import told_apart
 from opatlas.site.runs import Run, run_of
 
@@ -35,11 +34,6 @@ class KernelAccuracy:
     error_runs: list[Run]
     of_op: list[Measurement]
     """Those of the other kernel too."""
-
-    @property
-    def other_function(self) -> Example | None:
-        """Set if the term and the reference are different functions."""
-        return next((m.other_function for m in self.of_op if m.other_function), None)
 
     @property
     def error_columns(self) -> list[Run]:

@@ -36,6 +36,7 @@ def _inputs(contents: Contents, entry: Entry) -> list[object]:
     """All that the templates of an op's pages can read from the contents."""
     op, evidence = entry.id, contents.evidence
     records: list[Record] = [*contents.variants_of(entry)]
+    records += filter(None, [contents.entry_checks.get(op)])
     records += contents.speeds.get(op, [])
     records += [record for column in contents.columns(op) for record in column.records]
     precise = [cell for backend in BACKENDS for cell in contents.precise(op, backend)]

@@ -118,7 +118,9 @@ class SpecialTable:
         return list(grouped(self.runs, results).values())
 
 
-def special_tables(entry: Entry, of_op: Sequence[Measurement]) -> list[SpecialTable]:
+def special_tables(
+    entry: Entry, of_op: Sequence[Measurement], other_function: bool = False
+) -> list[SpecialTable]:
     """One for each output that has a record, with a row for every input that any of them has."""
     found: dict[tuple[Kernel, str], dict[Run, dict[str, SpecialValue]]] = {}
     for record in sorted(of_op, key=lambda record: record.kernel is Kernel.BACKWARD):
@@ -130,7 +132,7 @@ def special_tables(entry: Entry, of_op: Sequence[Measurement]) -> list[SpecialTa
     )
     inputs = dict.fromkeys(x for values in longest_first for x in values)
     # Against the exact values of another function, PyTorch would seem to be at fault.
-    judged = not any(record.other_function for record in of_op)
+    judged = not other_function
     tables = []
     for (kernel, output), runs in found.items():
         rows = []

@@ -16,6 +16,7 @@ from opatlas.site.rendering import render
 def status_page(contents: Contents, files: dict[str, bytes]) -> Page:
     document = status_document(contents.evidence.cells, contents.evidence.precise)
     document["frameworks"] = [record.row for record in contents.evidence.frameworks]
+    document["entries"] = [check.row for check in contents.entry_checks.values()]
     files["status.json"] = json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
     members = {
         (op, b): _members(contents.cells(op, b)) for op in contents.entries for b in BACKENDS

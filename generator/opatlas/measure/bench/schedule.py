@@ -13,7 +13,7 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
 from opatlas.grouping import grouped
 from opatlas.listings import why_backend_lacks, why_unsupported
-from opatlas.measure.agenda import Agenda
+from opatlas.measure.agenda import EVERYTHING, Agenda
 from opatlas.measure.bench.disturbance import with_disturbances
 from opatlas.measure.bench.freshness import bench_fingerprint
 from opatlas.measure.bench.kernel import Job, measure
@@ -47,7 +47,7 @@ def run_benchmarks(
     dtypes: Sequence[DType],
     kernels: Sequence[Kernel] = (Kernel.FORWARD,),
     precise: bool = False,
-    agenda: Agenda = Agenda(),  # noqa: B008, for it is frozen
+    agenda: Agenda = EVERYTHING,
     saved: Iterable[Throughput] = (),
 ) -> Outcome:
     outcome, toolchains = Outcome(), probe(backend.id for backend in backends)

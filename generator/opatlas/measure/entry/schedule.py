@@ -1,13 +1,14 @@
 """Getting each entry's check: from the saved records, the cache, or a worker."""
 
 import datetime
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from opatlas.catalog.model import Entry
 from opatlas.expr.lower import lower
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F64
+from opatlas.measure.agenda import EVERYTHING, Agenda, Reuse
 from opatlas.measure.entry.claims import try_claims
 from opatlas.records.cache import Cache
 from opatlas.records.entry_check import EntryCheck, worst_of_each_op
@@ -43,23 +44,23 @@ def check_entries(
     entries: Sequence[Entry],
     cache: Cache,
     saved: Iterable[EntryCheck] = (),
-    run: Callable[[Entry], bool] = lambda entry: True,
+    agenda: Agenda = EVERYTHING,
 ) -> tuple[EntryCheck, ...]:
     """As `fresh_checks`, of this machine's records and the saved ones.
 
-    An entry is run only if `run` says so, the cache lacks it, and this machine can.
+    A check is of no device, so any saved one stands in for it if the agenda allows that at all.
     """
-    store = Store[Entry](cache, "entries", _cache_key, EntryCheck)
-    jobs = [
-        entry
-        for entry in entries
-        if cache.read(store.kind, _cache_key(entry), EntryCheck) or (_can_run(entry) and run(entry))
-    ]
-    local = [
-        _record(entry, error=result.reason) if isinstance(result, Failure) else result
-        for entry, result in run_jobs(_check, jobs, title="checking entries", store=store)
-    ]
-    return fresh_checks(entries, [*local, *saved])
+    fresh = {record.op: record for record in fresh_checks(entries, saved)}
+    standing_in = {} if agenda.reuse is Reuse.NONE else fresh
+    store = Store[Entry](cache, "entries", _cache_key, EntryCheck, lambda e: standing_in.get(e.id))
+    jobs, local = list(filter(_can_run, entries)), []
+    for entry, result in run_jobs(
+        _check, jobs, title="checking entries", store=store, deadline=agenda.deadline
+    ):
+        local.append(_record(entry, error=result.reason) if isinstance(result, Failure) else result)
+        if result is not standing_in.get(entry.id):
+            agenda.keep(local[-1:])
+    return worst_of_each_op([*local, *fresh.values()])
 
 
 def _can_run(entry: Entry) -> bool:

@@ -12,7 +12,7 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.grouping import grouped
 from opatlas.listings import dispatch_listing
-from opatlas.measure.agenda import Agenda
+from opatlas.measure.agenda import EVERYTHING, Agenda
 from opatlas.measure.plan import PlannedCell, source_of
 from opatlas.measure.verify.cell import Job, build, measure, provenance
 from opatlas.measure.verify.extent import covers, extent_of, is_whole
@@ -36,7 +36,7 @@ class Verifier:
     cache: Cache
     toolchains: Mapping[str, Toolchain | str]
     """As `probe` gives them."""
-    agenda: Agenda = field(default_factory=Agenda)
+    agenda: Agenda = EVERYTHING
     saved: Sequence[Measurement] = ()
     records: dict[CellKey, Measurement] = field(default_factory=dict)
     taken: set[CellKey] = field(default_factory=set)

@@ -188,7 +188,7 @@
     if (panel.hidden) return [];
     if (isDifference) panel.querySelector("span").textContent = `minus ${base.op.name}'s`;
     const rows = series.map(({ op, slot, trace }) => {
-      const reading = element("span", { className: "oa-overlay-reading" }, "no derivative");
+      const reading = element("span", { className: "oa-overlay-reading" }, "no backward kernel");
       const row = element("li", {}, swatch(slot), element("span", {}, op.name), reading);
       if (isDifference && trace) row.append(element("span", { className: "oa-overlay-largest" }, ...largestInWords(trace)));
       row.dataset.op = op.id;
