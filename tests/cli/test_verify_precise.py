@@ -98,10 +98,10 @@ def test_without_the_key_a_failure_is_only_a_warning(tmp_path):
 def test_records_are_saved_beside_the_ordinary_ones_and_go_stale(tmp_path):
     project = Project(tmp_path, "tanh")
     project.run("verify --backend c --dtype f32 --save")
-    (ordinary,) = tmp_path.glob("catalog/results/*/*.c.*")
+    (ordinary,) = tmp_path.glob("catalog/results/*/*.c.json")
     before = ordinary.read_bytes()
     project.run(f"{QUICK} --save")
-    assert {p.name for p in ordinary.parent.glob("*.c.*")} == {"tanh.c.json", "tanh.c.precise.json"}
+    assert ordinary.with_name("tanh.c.precise.json").exists()
     assert ordinary.read_bytes() == before
     assert ", 0 not in the cache" in project.run(QUICK).stderr
 

@@ -8,7 +8,7 @@ from opatlas.emit.spec import Caveat
 from opatlas.errors import OpatlasError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
-from opatlas.measure.entry.schedule import check_entries
+from opatlas.measure.entry.schedule import known_check
 from opatlas.measure.precise.earlier import last_records
 from opatlas.measure.precise.plan import plan_precise
 from opatlas.records.cache import Cache
@@ -23,16 +23,16 @@ def recorded_caveats(
     if not (planned := list(plan_precise([entry], dtypes=[dtype]))):
         return frozenset()  # asking for the listing then says why there is none
     saved = load_saved(catalog.root, [entry.id])
-    checks = check_entries([entry], cache, saved.entry_checks, run=lambda entry: False)
-    if faults := [line for check in checks for line in check.failures]:
-        raise _refusal(entry, "the entry fails its own checks", faults)
+    check = known_check(entry, cache, saved.entry_checks)
+    if check and check.failed:
+        raise _refusal(entry, "the entry fails its own checks", list(check.failures))
     now = {cell.key: cell.fingerprint for cell in planned}
     records = *last_records(catalog, cache, planned), *saved.precise
     fresh = [record for record in records if record.fingerprint == now.get(record.key)]
     if failed := [r for r in fresh if r.breaches or (r.failed and r.backend == backend.id)]:
         raise _refusal(entry, f"they failed in {dtype}", _failure(failed, backend))
     kernels = {key.kernel for key in now if key.backend == backend.id}
-    return frozenset(_caveats(backend, kernels, fresh, bool(checks)))
+    return frozenset(_caveats(backend, kernels, fresh, check is not None))
 
 
 def _caveats(
