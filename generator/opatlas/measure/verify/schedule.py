@@ -85,7 +85,7 @@ class Verifier:
             jobs,
             title=title,
             store=store,
-            batching=Batching(build, _module, apart=lambda job: job.source),
+            batching=Batching[J](build, _module, apart=lambda job: job.source),
             toolchain=lambda job: job.cell.backend_id,
             deadline=self.agenda.deadline,
         )
