@@ -12,15 +12,15 @@ op_expr: |
       mul(mul(mul(const(0.5), gate), add(const(1.0), t)), up))).
 grad_expr:
   gate: |
+    % Far out w is 0. It meets the factors of gate one at a time, since their product would overflow.
     let(t,
       call(tanh, mul(const(0.7978845608028654),
         add(gate, mul(const(0.044715), mul(mul(gate, gate), gate))))),
-      let(inner_slope,
-        mul(const(0.7978845608028654),
-          add(const(1.0), mul(mul(const(3.0), const(0.044715)), mul(gate, gate)))),
+      let(w, mul(mul(const(0.5), gate), sub(const(1.0), mul(t, t))),
         mul(mul(dy, up), add(
           mul(const(0.5), add(const(1.0), t)),
-          mul(mul(mul(const(0.5), gate), sub(const(1.0), mul(t, t))), inner_slope)))))
+          mul(const(0.7978845608028654),
+            add(w, mul(mul(const(3.0), const(0.044715)), mul(mul(w, gate), gate))))))))
 precise:
   op_expr: |
     % g stops where the activation is tiny but not 0, so that an infinite up stays infinite.

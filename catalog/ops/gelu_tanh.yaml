@@ -4,28 +4,25 @@ summary: GELU with the error function replaced by the tanh of a cubic; it is a f
 category: Curved activations
 formula: 'f(x) = \frac{x}{2} \left(1 + \tanh\left(\sqrt{\frac{2}{\pi}} \, (x + 0.044715 x^3)\right)\right)'
 op_expr: |
+  % (1 + tanh(u)) / 2 is the sigmoid of v = 2u, in which nothing cancels.
   op_expr(bpd_gelu_tanh,
-    mul(mul(const(0.5), var),
-      add(const(1.0),
-        call(tanh, mul(const(0.7978845608028654),
-          add(var, mul(const(0.044715), mul(mul(var, var), var)))))))).
+    let(v, mul(const(1.5957691216057308), add(var, mul(const(0.044715), mul(mul(var, var), var)))),
+      div(var, add(const(1.0), call(exp, neg(v)))))).
 grad_expr: |
-  % With t the tanh above and u its argument: dy * ((1 + t)/2 + x/2 * (1 - t*t) * du/dx).
-  mul(dy, add(
-    mul(const(0.5), add(const(1.0),
-      call(tanh, mul(const(0.7978845608028654),
-        add(var, mul(const(0.044715), mul(mul(var, var), var))))))),
-    mul(
-      mul(mul(const(0.5), var), sub(const(1.0), mul(
-        call(tanh, mul(const(0.7978845608028654),
-          add(var, mul(const(0.044715), mul(mul(var, var), var))))),
-        call(tanh, mul(const(0.7978845608028654),
-          add(var, mul(const(0.044715), mul(mul(var, var), var)))))))),
-      mul(const(0.7978845608028654),
-        add(const(1.0), mul(mul(const(3.0), const(0.044715)), mul(var, var)))))))
+  % With s that sigmoid and w = x * s * (1 - s), it is dy * (s + w * dv/dx).
+  % Far out w is 0. It meets the factors of x one at a time, since their product would overflow.
+  let(v, mul(const(1.5957691216057308), add(var, mul(const(0.044715), mul(mul(var, var), var)))),
+    let(z, call(exp, neg(call(abs, v))),
+      let(greater, div(const(1.0), add(const(1.0), z)),
+        let(lesser, mul(z, greater),
+          let(w, mul(mul(var, greater), lesser),
+            mul(dy, add(
+              sel(lt(var, const(0.0)), lesser, greater),
+              mul(const(1.5957691216057308),
+                add(w, mul(mul(const(3.0), const(0.044715)), mul(mul(w, var), var)))))))))))
 precise:
   op_expr: |
-    % (1 + tanh(u)) / 2 is 1 / (1 + exp(-2u)).
+    % The clamp gives the limit at -inf.
     let(v, sel(lt(var, const(-17.0)), const(-17.0), var),
       let(e, call(exp, mul(const(-1.5957691216057308), add(v, mul(const(0.044715), mul(mul(v, v), v))))),
         div(v, add(const(1.0), e))))
@@ -70,6 +67,14 @@ plot:
             add(var, mul(const(0.044715), mul(mul(var, var), var))))),
           call(erf, mul(var, const(0.7071067811865476)))))
 variants:
+  - id: one_plus_tanh
+    op_expr: |
+      mul(mul(const(0.5), var),
+        add(const(1.0),
+          call(tanh, mul(const(0.7978845608028654),
+            add(var, mul(const(0.044715), mul(mul(var, var), var)))))))
+    follows_pytorch: true
+    note: The formula as printed, and as PyTorch computes it. The sum cancels in the negative tail.
   - id: exp_ratio
     op_expr: |
       div(
@@ -80,9 +85,9 @@ variants:
     note: The tanh expanded into a ratio of exponentials. The cubic makes both overflow at quite ordinary positive inputs, and infinity over infinity is NaN.
   - id: sigmoid
     op_expr: |
-      div(var, add(const(1.0), call(exp, mul(const(-1.5957691216057308),
-        add(var, mul(const(0.044715), mul(mul(var, var), var)))))))
-    note: The same function as x times a sigmoid. It avoids the cancellation of 1 + tanh in the negative tail.
+      mul(var, div(const(1.0), add(const(1.0), call(exp, mul(const(-1.5957691216057308),
+        add(var, mul(const(0.044715), mul(mul(var, var), var))))))))
+    note: A finished sigmoid followed by a multiplication. It rounds once more.
 sources:
   - title: Gaussian Error Linear Units (GELUs)
     authors: Hendrycks and Gimpel
@@ -93,44 +98,42 @@ sources:
 emitted:
   c: |
     static inline float gelu_tanh_f32(float x) {
-        return 0.5f * x * (1.0f + oa_poly_tanh(0.7978846f * (x + 0.044715f * (x * x * x))));
+        return x / (1.0f + oa_poly_exp(-(1.5957692f * (x + 0.044715f * (x * x * x)))));
     }
   llvm_ir: |
     define internal float @gelu_tanh_f32(float %x) alwaysinline {
-      %t0 = fmul float 0.5, %x
-      %t1 = fmul float %x, %x
-      %t2 = fmul float %t1, %x
-      %t3 = fmul float 0.044714998453855515, %t2
-      %t4 = fadd float %x, %t3
-      %t5 = fmul float 0.7978845834732056, %t4
-      %t6 = call float @poly_tanh(float %t5)
+      %t0 = fmul float %x, %x
+      %t1 = fmul float %t0, %x
+      %t2 = fmul float 0.044714998453855515, %t1
+      %t3 = fadd float %x, %t2
+      %t4 = fmul float 1.5957691669464111, %t3
+      %t5 = fneg float %t4
+      %t6 = call float @poly_exp(float %t5)
       %t7 = fadd float 1.0, %t6
-      %t8 = fmul float %t0, %t7
+      %t8 = fdiv float %x, %t7
       ret float %t8
     }
   mlir: |
     func.func private @gelu_tanh_f32(%x: f32) -> f32 {
-      %c0 = arith.constant 0.5 : f32
-      %c1 = arith.constant 1.0 : f32
-      %c2 = arith.constant 0.7978846 : f32
-      %c3 = arith.constant 0.044715 : f32
-      %0 = arith.mulf %c0, %x : f32
-      %1 = arith.mulf %x, %x : f32
-      %2 = arith.mulf %1, %x : f32
-      %3 = arith.mulf %c3, %2 : f32
-      %4 = arith.addf %x, %3 : f32
-      %5 = arith.mulf %c2, %4 : f32
-      %6 = func.call @poly_tanh(%5) : (f32) -> f32
-      %7 = arith.addf %c1, %6 : f32
-      %8 = arith.mulf %0, %7 : f32
+      %c0 = arith.constant 1.0 : f32
+      %c1 = arith.constant 1.5957692 : f32
+      %c2 = arith.constant 0.044715 : f32
+      %0 = arith.mulf %x, %x : f32
+      %1 = arith.mulf %0, %x : f32
+      %2 = arith.mulf %c2, %1 : f32
+      %3 = arith.addf %x, %2 : f32
+      %4 = arith.mulf %c1, %3 : f32
+      %5 = arith.negf %4 : f32
+      %6 = func.call @poly_exp(%5) : (f32) -> f32
+      %7 = arith.addf %c0, %6 : f32
+      %8 = arith.divf %x, %7 : f32
       return %8 : f32
     }
   cuda_c: |
     static __device__ __forceinline__ float gelu_tanh_f32(float x) {
-        return 0.5f * x * (1.0f + tanhf(0.7978846f * (x + 0.044715f * (x * x * x))));
+        return x / (1.0f + expf(-(1.5957692f * (x + 0.044715f * (x * x * x)))));
     }
   opencl_c: |
     static inline float gelu_tanh_f32(float x) {
-        const float t0 = 1.0f + saturating_tanh(0.7978846f * (x + 0.044715f * (x * x * x)));
-        return 0.5f * x * t0;
+        return x / (1.0f + exp(-(1.5957692f * (x + 0.044715f * (x * x * x)))));
     }

@@ -5,18 +5,11 @@ category: Curved activations
 formula: 'f(x) = \frac{x \cdot \min(\max(x + 3, 0), 6)}{6}'
 op_expr: |
   op_expr(bpd_hardswish,
-    div(
-      mul(var,
-        sel(le(var, const(-3.0)), const(0.0),
-          sel(ge(var, const(3.0)), const(6.0), add(var, const(3.0))))),
-      const(6.0))).
+    sel(le(var, const(-3.0)), const(-0.0),
+      sel(ge(var, const(3.0)), var, div(mul(var, add(var, const(3.0))), const(6.0))))).
 grad_expr: |
   sel(le(var, const(-3.0)), const(0.0),
     sel(ge(var, const(3.0)), dy, mul(dy, add(div(var, const(3.0)), const(0.5)))))
-precise:
-  op_expr: |
-    sel(le(var, const(-3.0)), const(-0.0),
-      sel(ge(var, const(3.0)), var, div(mul(var, add(var, const(3.0))), const(6.0))))
 reference: F.hardswish(x)
 bounds: [-0.3751, inf]
 aliases: [HardSwish, hard_swish, hard_silu, h-swish, hswish]
@@ -45,11 +38,20 @@ plot:
   points: [{at: -1.5, label: Minimum −0.375}]
   compare: [{label: SiLU, op_expr: "div(var, add(const(1.0), call(exp, neg(var))))"}]
 variants:
+  - id: times_relu6
+    op_expr: |
+      div(
+        mul(var,
+          sel(le(var, const(-3.0)), const(0.0),
+            sel(ge(var, const(3.0)), const(6.0), add(var, const(3.0))))),
+        const(6.0))
+    follows_pytorch: true
+    note: The formula as printed, and as PyTorch computes it. The product overflows before it is divided by 6, and minus infinity times 0 is NaN.
   - id: piecewise
     op_expr: |
       sel(le(var, const(-3.0)), const(0.0),
         sel(ge(var, const(3.0)), var, div(mul(var, add(var, const(3.0))), const(6.0))))
-    note: The three cases as PyTorch's documentation states them. The outer pieces do no arithmetic, so minus infinity gives 0 and the largest inputs do not overflow.
+    note: The three cases as PyTorch's documentation states them. From −3 down it gives +0, where the product gives −0.
 sources:
   - title: Searching for MobileNetV3
     authors: Howard et al.
@@ -58,40 +60,40 @@ sources:
 emitted:
   c: |
     static inline float hardswish_f32(float x) {
-        const float t0 = x >= 3.0f ? 6.0f : x + 3.0f;
-        return x * (x <= -3.0f ? 0.0f : t0) / 6.0f;
+        const float t0 = x >= 3.0f ? x : x * (x + 3.0f) / 6.0f;
+        return x <= -3.0f ? -0.0f : t0;
     }
   llvm_ir: |
     define internal float @hardswish_f32(float %x) alwaysinline {
       %t0 = fcmp ole float %x, -3.0
       %t1 = fcmp oge float %x, 3.0
       %t2 = fadd float %x, 3.0
-      %t3 = select i1 %t1, float 6.0, float %t2
-      %t4 = select i1 %t0, float 0.0, float %t3
-      %t5 = fmul float %x, %t4
-      %t6 = fdiv float %t5, 6.0
+      %t3 = fmul float %x, %t2
+      %t4 = fdiv float %t3, 6.0
+      %t5 = select i1 %t1, float %x, float %t4
+      %t6 = select i1 %t0, float -0.0, float %t5
       ret float %t6
     }
   mlir: |
     func.func private @hardswish_f32(%x: f32) -> f32 {
       %c0 = arith.constant -3.0 : f32
-      %c1 = arith.constant 0.0 : f32
+      %c1 = arith.constant -0.0 : f32
       %c2 = arith.constant 3.0 : f32
       %c3 = arith.constant 6.0 : f32
       %0 = arith.cmpf ole, %x, %c0 : f32
       %1 = arith.cmpf oge, %x, %c2 : f32
       %2 = arith.addf %x, %c2 : f32
-      %3 = arith.select %1, %c3, %2 : f32
-      %4 = arith.select %0, %c1, %3 : f32
-      %5 = arith.mulf %x, %4 : f32
-      %6 = arith.divf %5, %c3 : f32
+      %3 = arith.mulf %x, %2 : f32
+      %4 = arith.divf %3, %c3 : f32
+      %5 = arith.select %1, %x, %4 : f32
+      %6 = arith.select %0, %c1, %5 : f32
       return %6 : f32
     }
   cuda_c: |
     static __device__ __forceinline__ float hardswish_f32(float x) {
-        return x * (x <= -3.0f ? 0.0f : x >= 3.0f ? 6.0f : x + 3.0f) / 6.0f;
+        return x <= -3.0f ? -0.0f : x >= 3.0f ? x : x * (x + 3.0f) / 6.0f;
     }
   opencl_c: |
     static inline float hardswish_f32(float x) {
-        return x * (x <= -3.0f ? 0.0f : x >= 3.0f ? 6.0f : x + 3.0f) / 6.0f;
+        return x <= -3.0f ? -0.0f : x >= 3.0f ? x : x * (x + 3.0f) / 6.0f;
     }
