@@ -93,8 +93,15 @@ def covers_every_value(dtype: DType, operands: int = 1) -> bool:
 def inputs_for(entry: Entry, dtype: DType, kernel: Kernel) -> Inputs:
     signature = entry.signature(kernel if kernel is Kernel.BACKWARD else Kernel.FORWARD)
     whole = covers_every_value(dtype, len(entry.inputs))
-    constants = () if whole else _constants(entry, signature)
+    # By PyTorch's formula, so that a better term leaves the test vectors' inputs as they are.
+    constants = () if whole else _constants(entry.formulations()[-1], signature)
     return _inputs(dtype, constants, signature)
+
+
+def unsampled_constants(entry: Entry, signature: Signature) -> list[float]:
+    """Those of the entry's own term that PyTorch's formula lacks."""
+    sampled = _constants(entry.formulations()[-1], signature)
+    return [value for value in _constants(entry, signature) if value not in sampled]
 
 
 def _constants(entry: Entry, signature: Signature) -> tuple[float, ...]:

@@ -96,8 +96,8 @@ class Causes:
             )
             if held > 0.9 and typical < 4 * _step(narrow):
                 return Cause.NARROWER_ARITHMETIC, f"Those results have only the digits of {narrow}."
-        if dtype.is_narrow:
-            steps = stepwise(graded, among, functools.partial(rounded_to, dtype))
+        for formulation in graded.yardstick.entry.formulations() if dtype.is_narrow else ():
+            steps = stepwise(formulation, graded, among, functools.partial(rounded_to, dtype))
             if same_bits(graded.results.bits[among], steps, dtype).mean() > 0.75:
                 return Cause.NARROWER_ARITHMETIC, f"It rounds to {dtype} after each step."
         smooth = any(_is_smooth(errors[np.argsort(x[among])]) for x in graded.results.operands)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from opatlas.catalog.model import Entry
 from opatlas.expr.lower import lower
 from opatlas.expr.primitives import PRIMITIVES
 from opatlas.formats.dtypes import DType
@@ -20,11 +21,13 @@ def smallest_normal(dtype: DType) -> float:
     return float(2.0 ** (1 - dtype.bias))
 
 
-def stepwise(graded: Graded, among: Array, after: Callable[[Array], Array]) -> Array:
-    """The bits that the entry's term gives for these results, with `after` applied to each step."""
+def stepwise(
+    formulation: Entry, graded: Graded, among: Array, after: Callable[[Array], Array]
+) -> Array:
+    """The bits that its term gives for these results, with `after` applied to each step."""
     results, dtype = graded.results, graded.dtype
     inputs, number = results.inputs[results.at[among]], np.dtype(dtype.compute.numpy_name)
-    program = lower(graded.yardstick.entry.results(inputs.signature), dtype)
+    program = lower(formulation.results(inputs.signature), dtype)
     leaves, values = inputs.leaves, list[Array]()
     for step in program.steps:
         if step.op == "const":
@@ -62,8 +65,9 @@ def flushed(graded: Graded, suspect: Array, faulty: Array) -> Array:
     at_zero = Yardstick(graded.yardstick.entry, zeroed, None, outputs).contiguous
     like |= is_like(at_zero, graded.answers[0][among])
     lowest = smallest_normal(dtype.compute)
-    steps = stepwise(graded, among, lambda v: np.where(np.abs(v) < lowest, v * 0, v))
-    like |= is_like(steps, stepwise(graded, among, lambda v: v))
+    for one in graded.yardstick.entry.formulations():
+        steps = stepwise(one, graded, among, lambda v: np.where(np.abs(v) < lowest, v * 0, v))
+        like |= is_like(steps, stepwise(one, graded, among, lambda v: v))
     explained[among] = like
     for sizes in (np.abs(graded.right)[None], np.abs(results.operands)):
         clear = ((sizes > _CLEAR[0] * tiny) & (sizes < _CLEAR[1] * tiny)).any(axis=0)

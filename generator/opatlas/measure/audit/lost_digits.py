@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from opatlas.catalog.model import Entry
 from opatlas.expr.lower import lower
 from opatlas.expr.primitives import PRIMITIVES, Kind, Shape
 from opatlas.formats.dtypes import F64
@@ -46,7 +47,8 @@ class LostDigits:
     @functools.cached_property
     def lost(self) -> Array:
         lost = self._large & (_beyond_rounding(self.own) / _FACTOR > self._precedent)
-        lost[lost] = ~self._magnified(np.flatnonzero(lost))
+        for formulation in self.graded.yardstick.entry.formulations():
+            lost[lost] = ~self._magnified(formulation, np.flatnonzero(lost))
         return np.asarray(lost)
 
     @property
@@ -121,12 +123,12 @@ class LostDigits:
             worst = np.where(np.bincount(binade) < _SPARSE, nearby, worst)
         return np.asarray(worst[binade])
 
-    def _magnified(self, among: Array) -> Array:
-        """Whether the entry's term could give these results, with library functions that pass."""
+    def _magnified(self, formulation: Entry, among: Array) -> Array:
+        """Whether its term could give these results, with library functions that pass."""
         graded, results, dtype = self.graded, self.graded.results, self.graded.dtype
         signature, inside = results.inputs.signature, np.zeros(len(among), bool)
         outputs = results.rows[among] // len(results.inputs)
-        for output, term in enumerate(graded.yardstick.entry.results(signature)):
+        for output, term in enumerate(formulation.results(signature)):
             if not len(some := among[outputs == output]):
                 continue
             named = zip(signature.reads, results.inputs[results.at[some]].arrays, strict=True)
