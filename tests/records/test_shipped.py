@@ -1,4 +1,7 @@
-"""Every shipped record speaks of today's kernels. A GPU's cannot be made again at will."""
+"""Shipped records speak of today's kernels, but for a GPU's of the ops that are named here.
+
+A GPU's records cannot be made again at will, so they stay when their kernel has to be mended.
+"""
 
 from collections import Counter
 
@@ -12,6 +15,8 @@ from opatlas.measure.precise.plan import plan_precise
 from opatlas.records.saved import load_saved
 from opatlas.yardstick.error import is_current
 
+STALE_ON_GPUS = {"gelu_tanh", "hardswish", "tanhshrink"}
+"""Ops whose kernels have changed since a GPU ran them."""
 OUTDATED_GRADIENTS = {"acosh", "atanh", "log", "log10", "log1p", "log2"}
 """Ops whose saved backward exact errors count inputs outside the function's domain."""
 
@@ -35,15 +40,28 @@ def files(catalog):
     return catalog.root.glob("results/*/*.json")
 
 
-def test_every_measurement_is_fresh(saved, cells):
-    stale = [str(r.key) for r in saved.measurements if r.fingerprint != cells[r.key].fingerprint]
-    assert stale == []
-    on_gpus = Counter(r.backend for r in saved.measurements if r.provenance.device_kind == "gpu")
+def on_gpu(record):
+    return record.provenance.device_kind == "gpu"
+
+
+def is_known_stale(record):
+    return on_gpu(record) and record.op in STALE_ON_GPUS
+
+
+def test_a_gpus_measurements_are_fresh_but_for_the_named_ops(saved, cells):
+    stale = [r for r in saved.measurements if r.fingerprint != cells[r.key].fingerprint]
+    assert {record.op for record in stale if on_gpu(record)} == STALE_ON_GPUS
+    on_gpus = Counter(r.backend for r in saved.measurements if on_gpu(r))
     assert min(on_gpus["cuda_c"], on_gpus["opencl_c"]) >= 1272
 
 
+def test_every_measurement_of_a_cpu_is_fresh(saved, cells):
+    on_cpus = (record for record in saved.measurements if not on_gpu(record))
+    assert [str(r.key) for r in on_cpus if r.fingerprint != cells[r.key].fingerprint] == []
+
+
 def test_every_exact_error_is_fresh(saved, cells):
-    graded = [(record, cells[record.key]) for record in saved.measurements if record.accuracy]
+    graded = [(r, cells[r.key]) for r in saved.measurements if r.accuracy and not is_known_stale(r)]
     outdated = {
         (record.op, record.kernel)
         for record, cell in graded
@@ -56,7 +74,8 @@ def test_every_exact_error_is_fresh(saved, cells):
 def test_every_benchmark_is_fresh(catalog, saved):
     rows = marked(saved.throughput, catalog.entries)
     assert len(rows) == len(saved.throughput) > 1000
-    assert [(row.op, row.backend, row.dtype) for row in rows if row.stale] == []
+    stale = [row for row in rows if row.stale and not is_known_stale(row)]
+    assert [(row.op, row.backend, row.dtype) for row in stale] == []
 
 
 def test_every_precise_record_is_fresh_and_has_passed(catalog, saved):

@@ -17,6 +17,7 @@ _PRECEDENCE = (
     Status.COMPILED,
     Status.UNMEASURED,
 )
+_RUNS = (Status.ERROR, Status.MEASURED, Status.STALE)
 _STALE = "the kernel, reference, inputs or grading have changed since it was measured"
 
 
@@ -50,24 +51,28 @@ def ranked(fingerprint: str, records: Iterable[M]) -> tuple[M, tuple[M, ...]]:
     """The record to show, and all that are of a run."""
     distinct: dict[tuple[object, ...], M] = {}
     for record in records:
-        if record.fingerprint != fingerprint:
-            record = _as_stale(record)
         source = record.provenance and record.provenance.model_copy(update={"date": ""})
         # A saved record and the cache's copy of the same run are one measurement.
-        same = (record.status, source, record.tier, record.inputs, record.differing, record.part)
+        run = (record.status, source, record.tier, record.inputs, record.differing, record.part)
+        same = (record.fingerprint, *run)
         kept = distinct.get(same)
         if not kept or record.failed > kept.failed or (record.accuracy and not kept.accuracy):
             distinct[same] = record
-    ordered = sorted(distinct.values(), key=_order)
-    runs = (Status.ERROR, Status.MEASURED, Status.STALE)
-    return ordered[0], tuple(record for record in ordered if record.status in runs)
+    # That an earlier text compiled is not worth telling, and "stale" would say that it ran.
+    current = (
+        record if record.fingerprint == fingerprint else _as_stale(record)
+        for record in distinct.values()
+        if record.fingerprint == fingerprint or record.status in _RUNS
+    )
+    ordered = sorted(current, key=_order)
+    return ordered[0], tuple(record for record in ordered if record.status in _RUNS)
 
 
 def _as_stale(record: M) -> M:
     when = record.provenance
     reason = f"{_STALE} on {when.device} ({when.date})" if when else _STALE
     kept = record.model_dump(include={*CellKey._fields, "fingerprint", "part", "lack", "module"})
-    return type(record)(**kept, status=Status.STALE, reason=reason, provenance=when)
+    return type(record)(**kept, status=Status.STALE, reason=reason, provenance=when, earlier=record)
 
 
 def _order(record: Measurement) -> tuple[object, ...]:
