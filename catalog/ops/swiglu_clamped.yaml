@@ -16,7 +16,7 @@ grad_expr:
       let(s, div(const(1.0), add(const(1.0), call(exp, neg(mul(const(alpha), gate))))),
         let(d, mul(dy, add(u, const(1.0))),
           sel(le(gate, const(limit)),
-            add(mul(d, s), mul(mul(mul(mul(d, gate), sub(const(1.0), s)), s), const(alpha))),
+            add(mul(d, s), mul(mul(d, mul(mul(gate, s), sub(const(1.0), s))), const(alpha))),
             const(0.0)))))
   up: |
     let(g, sel(gt(gate, const(limit)), const(limit), gate),
@@ -75,7 +75,7 @@ conventions:
           let(s, div(const(1.0), add(const(1.0), call(exp, neg(mul(const(alpha), gate))))),
             let(d, mul(dy, add(u, const(1.0))),
               sel(lt(gate, const(limit)),
-                add(mul(d, s), mul(mul(mul(mul(d, gate), sub(const(1.0), s)), s), const(alpha))),
+                add(mul(d, s), mul(mul(d, mul(mul(gate, s), sub(const(1.0), s))), const(alpha))),
                 const(0.0)))))
       up: |
         let(g, sel(gt(gate, const(limit)), const(limit), gate),

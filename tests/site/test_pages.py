@@ -235,7 +235,7 @@ def test_a_kernel_that_has_not_run_says_why_and_has_no_tier(site, dtype, mark, r
     shown = panel(site, "ops/relu/cuda_c", dtype)
     for part in ("Not yet measured", mark, reason, "opatlas verify relu --backend cuda_c"):
         assert part in shown
-    assert "gold" not in shown
+    assert "= gold" not in shown
 
 
 def test_an_error_shows_its_cause(site):

@@ -146,6 +146,9 @@ class Variant:
     id: kinds.Id = _key("Its name for --variant: a-z, 0-9 and _.")
     op_expr: kinds.TermText = _key("Its term.")
     note: kinds.Prose = _key("Who writes it so, and how it differs.", "")
+    follows_pytorch: bool = _key(
+        "True if PyTorch computes the op so. A kernel may then err as this term does.", False
+    )
 
 
 @dataclass(frozen=True)
@@ -386,6 +389,10 @@ class Entry:
                 written = Expression("", derivative(self.op_expr.term, operand.leaf))
             gradients[operand.name] = written
         return gradients if len(self.inputs) > 1 else gradients[self.inputs[0]]
+
+    def formulations(self) -> tuple["Entry", ...]:
+        """Those whose rounding errors a kernel may have: its own, and PyTorch's."""
+        return self, *(self.as_variant(v.id) for v in self.variants if v.follows_pytorch)
 
     def as_variant(self, variant_id: str) -> "Entry":
         """This entry with a variant's term in place of its own, and the derivative of that term."""

@@ -106,6 +106,8 @@ class Measurement(Record):
     exact error and the grading's code. With another, the record is fresh but replaces no run."""
     other_module: bool = False
     """Set for the site: the same case ran, but not in the version of the module that is listed."""
+    earlier: Self | None = None
+    """Set for the site, in a stale record: the run as it was saved. It counts for nothing."""
 
     @model_validator(mode="after")
     def _has_a_tier_if_measured(self) -> Self:

@@ -1,6 +1,7 @@
 """What every subject is held against: PyTorch's three answers, and the exact values."""
 
 import functools
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -88,8 +89,9 @@ class Yardstick:
         signature, count = self.inputs.signature, len(self.inputs)
         outputs = np.arange(len(got)) // count if self.outputs is None else self.outputs
         verdict = np.zeros(len(got), bool)
-        for output, term in enumerate(self.entry.results(signature)):
-            if len(rows := np.flatnonzero(outputs == output)):
+        terms = (enumerate(one.results(signature)) for one in self.entry.formulations())
+        for output, term in itertools.chain(*terms):
+            if len(rows := np.flatnonzero((outputs == output) & ~verdict)):
                 some = self.inputs[rows % count]
                 leaves = {
                     o.leaf: bits for o, bits in zip(signature.reads, some.arrays, strict=True)

@@ -10,7 +10,7 @@ from opatlas.measure.plan import PlannedCell
 from opatlas.records.measurement import FurtherPass, Measurement, Tier
 from opatlas.records.row_kinds import RowKind
 from opatlas.yardstick.constants import reference_constants, sizes_to_probe
-from opatlas.yardstick.inputs import Inputs, around, inputs_at, inputs_for
+from opatlas.yardstick.inputs import Inputs, around, inputs_at, inputs_for, unsampled_constants
 from opatlas.yardstick.tuples import sample_tuples
 
 
@@ -49,6 +49,7 @@ def further_inputs(cell: PlannedCell) -> tuple[Inputs, tuple[FurtherPass, ...]]:
     if sample.exhaustive:
         return sample[:0], ()
     count, constants = len(sample.operands), sizes_to_probe(reference_constants(cell.entry))
+    constants = np.append(constants, unsampled_constants(cell.entry, sample.signature))
     if not dtype.is_float:
         constants = constants[constants < dtype.integer_range.stop]
     near = sample_tuples(dtype, count, list(constants)) if count > 1 else [around(constants, dtype)]
