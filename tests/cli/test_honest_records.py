@@ -45,7 +45,8 @@ def saved(project, op):
 
 def test_each_toolchain_keeps_its_own_saved_record(tmp_path):
     project = Project(tmp_path, "sigmoid")
-    assert project.run(f"{QUICK} --save", CC="cc -ffast-math").returncode == 1
+    unguarded = "cc -ffast-math -DOPATLAS_IEEE_MATH"  # a listing would refuse to compile
+    assert project.run(f"{QUICK} --save", CC=unguarded).returncode == 1
     assert cell(project.run(f"{QUICK} --save"))["tier"] == "mismatch"
     tiers = {"-ffast-math" in r.provenance.toolchain: r.tier for r in saved(project, "sigmoid")}
     assert tiers[True] == "mismatch" != tiers[False]

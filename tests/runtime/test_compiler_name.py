@@ -75,7 +75,8 @@ def test_folders_in_arguments_count_but_are_not_shown(name_of):
 
 def test_a_fast_math_wrapper_does_not_get_the_plain_compilers_result(tmp_path):
     project, command = Project(tmp_path, "sigmoid"), "verify --backend c --dtype f32"
-    wrapper = script(tmp_path / "wrapper", 'exec cc "$@" -ffast-math')
+    # The macro takes out the listing's refusal of fast math.
+    wrapper = script(tmp_path / "wrapper", 'exec cc "$@" -ffast-math -DOPATLAS_IEEE_MATH')
     assert project.run(command, CC="cc").returncode == 0
     done = project.run(command, CC=str(wrapper))
     assert done.returncode == 1

@@ -103,5 +103,6 @@ C: Language = Dialect(
     f32_suffix="f",
     native_rsqrt=False,
     flat_selects=True,
+    reserved="cdecl far hyper interface near pascal small",  # macros of the Windows SDK
     own=_own,
 ).language(staged=_staged)
