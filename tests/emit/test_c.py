@@ -45,10 +45,13 @@ def cc(source, *options):
 def calls(entry, dtype):
     """Each kernel on whole arrays, and then with each pointer null."""
     for kernel in (k for k in LISTED_KERNELS if not why_unsupported(entry, dtype, k)):
-        arrays = [f"x[{k}]" for k in range(len(entry.signature(kernel).arguments))]
+        signature = entry.signature(kernel)
+        arrays = [f"x[{k}]" for k in range(len(signature.arguments))]
+        optional = arrays[len(signature.reads) :] if signature.writes[1:] else []
         for null in (None, *arrays):
             pointers = ", ".join("NULL" if array == null else array for array in arrays)
-            yield f"{kernel.symbol(entry.id, dtype)}({pointers}, {5 if null else 'n'});\n"
+            n = "n" if null in (None, *optional) else 5  # too many, where nothing may be touched
+            yield f"{kernel.symbol(entry.id, dtype)}({pointers}, {n});\n"
 
 
 def sanitized_run(op, folder, tamper=str):
