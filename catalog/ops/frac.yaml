@@ -9,10 +9,10 @@ reference: torch.frac(x)
 bounds: [-1, 1]
 aliases: [fract, fractional part]
 frameworks:
-  jax: none
+  jax: jnp.modf(x)[0]
   onnxruntime: none
   tensorflow: none
-  numpy: none
+  numpy: np.modf(x)[0]
 dispatch_id: 50
 etymology: |
   The name is short for *fractional part*, the piece of a number that comes after the point. For

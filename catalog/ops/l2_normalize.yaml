@@ -22,7 +22,7 @@ frameworks:
   onnxruntime: LpNormalization(x)
   tensorflow:
     - tf.math.l2_normalize(x, axis=-1)
-    - tf.math.l2_normalize(x, axis=-1, epsilon=1e-24)
+    - tf.math.l2_normalize(x, axis=-1, epsilon=eps * eps)
   numpy: none
 etymology: |
   To *normalize* a vector is to divide it by its *norm*, or length. The 2 says which length: the

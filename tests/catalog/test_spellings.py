@@ -97,3 +97,15 @@ def test_onnx_accepts_the_text_of_a_model():
     onnx.checker.check_model(model, full_check=True)
     operators = [node.op_type for node in model.graph.node]
     assert operators == ["Gelu", "Constant", "CastLike", "Elu", "Clip"]
+
+
+def test_only_a_pair_is_indexed_and_it_must_be():
+    def parse(text):
+        return parse_spelling(text, FRAMEWORKS["numpy"], {}, ("x",))
+
+    assert parse("np.modf(x)[1]").names == ("np.modf",)
+    with pytest.raises(TermError, match=r"returns two arrays: put \[0\] or \[1\]"):
+        parse("np.modf(x)")
+    for text in ("np.modf(x)[2]", "np.modf(x)[x]", "np.modf(x)[0.0]", "np.abs(x)[0]", "x[0]"):
+        with pytest.raises(TermError, match="not allowed"):
+            parse(text)

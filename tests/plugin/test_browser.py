@@ -372,30 +372,50 @@ def test_a_backends_page_opens_with_the_ops_own_function_in_the_chosen_dtype(our
     expect_panel(page, "f32")
 
 
-HALF_SHOWN = """frame => {
-    const pinned = frame.querySelector("tbody th");
-    const edges = [pinned, frame].map((element) => element.getBoundingClientRect().right);
-    const text = document.createRange();
-    return [...frame.querySelectorAll("td")].filter((cell) => {
-        text.selectNodeContents(cell);
-        const box = text.getBoundingClientRect();
-        const inked = getComputedStyle(cell).color !== "rgba(0, 0, 0, 0)";
-        return inked && edges.some((edge) => box.left + 1 < edge && edge < box.right - 1);
-    }).length;
+# The numbers that have a place on the page and no ink, with every frame scrolled by `share`.
+BLANKED = """async (share) => {
+    const article = document.querySelector("article");
+    for (const frame of article.querySelectorAll(".oa-scroll")) {
+        frame.scrollTo(share * frame.scrollWidth, 0);
+    }
+    for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
+    const seen = {opacityProperty: true, visibilityProperty: true};
+    const inkless = (part) =>
+        getComputedStyle(part).color === "rgba(0, 0, 0, 0)" || !part.checkVisibility(seen);
+    const hasNumber = (part) => [...part.childNodes].some((node) => node.data?.match(/\\d/));
+    return [...article.querySelectorAll(":is(th, td, code), :is(th, td) *")]
+        .filter((part) => hasNumber(part) && part.checkVisibility() && inkless(part))
+        .map((part) => part.textContent);
 }"""
 
 
-def test_a_phone_cuts_no_number_keeps_the_inputs_and_says_what_scrolls(ours, visit):
+@pytest.mark.parametrize("path", ["ops/silu/", "ops/silu/c/", "throughput/"])
+def test_a_phone_never_hides_a_number(ours, visit, path):
+    page = visit(ours, path, viewport=PHONE)
+    for width in (360, 375, 430):
+        page.set_viewport_size({**PHONE, "width": width})
+        for share in (0, 0.2, 1):
+            assert page.evaluate(BLANKED, share) == []
+
+
+def test_the_narrowest_phone_has_all_of_pytorchs_special_values_in_view(ours, visit):
+    page = visit(ours, "ops/silu/", viewport={**PHONE, "width": 360})
+    frame = page.get_by_role("group", name="Special values, forward")
+    frame_box, cell = frame.bounding_box(), frame.locator("td").nth(1).bounding_box()
+    assert cell["x"] + cell["width"] <= frame_box["x"] + frame_box["width"]
+
+
+def test_a_phone_keeps_the_inputs_and_says_what_scrolls_and_to_which_side(ours, visit):
     page = visit(ours, "ops/silu/", viewport=PHONE)
     frame = page.get_by_role("group", name="Special values, forward")
     expect(frame).to_have_class(re.compile("oa-overflows"))
     first = frame.locator("tbody th").first
     place = first.bounding_box()["x"]
-    for left in (0, 60, 10_000):
+    for left, more in ((0, "right"), (10_000, "left")):
         frame.evaluate(f"frame => frame.scrollTo({left}, 0)")
-        page.wait_for_function(f"frame => ({HALF_SHOWN})(frame) === 0", arg=frame.element_handle())
+        expect(frame).to_have_class(re.compile(f"oa-more-{more}"))
         assert first.bounding_box()["x"] == pytest.approx(place, abs=1)
-    expect(frame.locator("td").last).not_to_have_class(re.compile("oa-cut"))
+    expect(frame).not_to_have_class(re.compile("oa-more-right"))
     broken = "codes => codes.filter((c) => c.getClientRects().length > 1).map((c) => c.textContent)"
     assert page.locator("article :not(pre) > code").evaluate_all(broken) == []
 

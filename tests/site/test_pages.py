@@ -16,10 +16,11 @@ from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.listings import listing, why_unsupported
 from opatlas.records.cache import Cache
-from opatlas.records.cell import resolve
+from opatlas.records.cell import ranked, resolve
 from opatlas.records.evidence import Download, Evidence
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.measurement import CellKey, Measurement, Provenance, Status, Tier
+from opatlas.records.precise import PreciseCell, PreciseMeasurement
 from opatlas.records.record import Answer, Example, Match
 from opatlas.records.special_values import SpecialValue
 from opatlas.records.throughput import Peer, Regime, Throughput
@@ -196,7 +197,8 @@ def test_devices_keep_their_order_whichever_did_worse(cache):
 
 @pytest.mark.parametrize("backend", [b.id for b in BACKENDS.values() if b.listing])
 def test_the_ops_own_functions_are_lines_of_its_listing(site, backend):
-    lines = listing(ENTRIES[0], BACKENDS[backend], DTYPES["bf16"]).source.split("\n")
+    name = listing(ENTRIES[0], BACKENDS[backend], DTYPES["bf16"]).filename
+    lines = site.files[f"ops/gelu/{backend}/{name}"].decode().split("\n")
     own = r'id="bf16".*?oa-own.*?<pre.*?>(.*?)</pre>.*?<code>(.*?)</code>'
     numbers, code = re.search(own, body(site, f"ops/gelu/{backend}"), re.S).groups()
     shown = html.unescape(re.sub(r"<[^>]+>", "", code))
@@ -217,7 +219,7 @@ def test_a_gpu_kernel_that_ran_on_a_cpu_says_so_everywhere(site):
     assert "This ran on a CPU" in panel(site, "ops/relu/opencl_c", "f32")
     assert "gold on CPU" in text(body(site, "ops/relu"))
     assert "Cpu 9 on CPU" in text(body(site, "backends/opencl_c"))
-    assert re.search(r"OpenCL C for GPU 1 of \d+ on CPU", text(body(site, "")))
+    assert re.search(r"OpenCL C for GPU 1 of \d+ ordinary on CPU", text(body(site, "")))
     assert "OpenCL C, run on a CPU" in text(body(site, "throughput"))
     assert "gold on CPU" in text(re.search(r"relu/spirv/.*?</td>", body(site, "status"))[0])
     assert "on CPU" not in panel(site, "ops/relu/c", "f32")
@@ -253,8 +255,96 @@ def test_the_listing_shown_and_offered_is_the_one_emitted(site):
     source = listing(ENTRIES[0], BACKENDS["cuda_c"], DTYPES["bf16"]).source
     page = body(site, "ops/gelu/cuda_c")
     shown = re.search(r'id="bf16".*?"oa-listing .*?<code>(.*?)</code>', page, re.S)[1]
-    assert html.unescape(re.sub(r"<[^>]+>", "", shown)) + "\n" == source
-    assert site.files["ops/gelu/cuda_c/gelu_bf16.cu"] == source.encode()
+    offered = site.files["ops/gelu/cuda_c/gelu_bf16.cu"].decode()
+    assert html.unescape(re.sub(r"<[^>]+>", "", shown)) + "\n" == offered
+    assert offered.endswith(source)
+    assert BACKENDS["cuda_c"].significant(offered) == BACKENDS["cuda_c"].significant(source)
+
+
+def header(site, path):
+    """What a file says before its own title."""
+    head = re.match(r"(?:\S+ [A-Z]{3}.*\n(?:\S+   .*\n)*)*", site.files[path].decode())[0]
+    return " ".join(re.sub(r"(?m)^\S+", "", head).split())
+
+
+@pytest.mark.parametrize(
+    ("path", "said"),
+    [
+        ("ops/relu/triton/relu_f32.py", "NEVER RUN No record shows a run of the code in this file"),
+        ("ops/relu/cuda_c/relu_f16.cu", "NEVER RUN No record shows a run of the code in this file"),
+        ("ops/relu/c/relu_f32.c", "NEVER RUN No record shows a run of the kernels inplace, backw"),
+        ("ops/relu/c/relu_f32_check.c", "NEVER RUN No record shows a run of the kernels inplace"),
+        ("ops/relu/cuda_c/relu_bf16.cu", "STALE The only runs of the kernel forward are of an"),
+        ("ops/gelu/mlir/gelu_f16.mlir", "FAILED An attempt to compile and run the kernel forward"),
+        ("ops/relu/opencl_c/relu_f32.cl", "CPU ONLY No record shows a run of the kernel forward"),
+        ("ops/relu/spirv/unary_relu.ll", "CPU ONLY No record shows a run of the code in this"),
+        ("backends/spirv/unary.ll", "CPU ONLY No record shows a run of the case relu on a GPU"),
+        ("backends/cuda_c/unary.cu", "NEVER RUN No record shows a run of the code in this file"),
+    ],
+)
+def test_a_download_says_what_has_not_run_in_its_header_and_beside_its_link(site, path, said):
+    assert said in header(site, path)
+    folder, _, name = path.rpartition("/")
+    links = re.findall(f'download="{name}">(.*?)</p>', body(site, folder), re.S)
+    assert links
+    for beside in links:
+        assert said.lower() in text(beside).replace(". ", " ").lower()
+
+
+def precise_cells(backend, where=None):
+    fields = (
+        {"provenance": where, "passed": True, "inputs": 1000} if where else {"reason": "no GPU"}
+    )
+    status = Status.MEASURED if where else Status.COMPILED
+    for kernel in LISTED_KERNELS:
+        key = CellKey("gelu", backend, "f32", kernel)._asdict()
+        run = PreciseMeasurement(**key, status=status, fingerprint=NOW, **fields)
+        yield PreciseCell(*ranked(NOW, [run]))
+
+
+@pytest.fixture(scope="module")
+def on_gpus(cache):
+    """Ordinary f32 kernels have run on a GPU, and of the precise ones only Triton's have."""
+    places = [(b, GPU) for b in ("cuda_c", "opencl_c", "triton")] + [("opencl_c", CPU)]
+    cells = cells_of(
+        *(record(f"gelu {b} f32 {k}", provenance=at) for b, at in places for k in LISTED_KERNELS),
+        record("gelu opencl_c f16 forward"),
+        record("gelu cuda_c f32 dispatch", provenance=GPU, other_module=True),
+    )
+    precise = (
+        *precise_cells("cuda_c"),
+        *precise_cells("opencl_c", CPU),
+        *precise_cells("triton", GPU),
+    )
+    return build_site(CATALOG, ENTRIES[:1], Evidence(cells, precise=precise), Layout(), cache)
+
+
+def test_a_header_follows_the_records_and_not_the_backend(on_gpus):
+    for name in ("cuda_c/gelu_f32.cu", "triton/gelu_f32.py", "triton/gelu_precise_f32.py"):
+        assert header(on_gpus, f"ops/gelu/{name}") == ""
+    assert header(on_gpus, "ops/gelu/cuda_c/gelu_precise_f32.cu").startswith("NEVER RUN")
+    assert header(on_gpus, "ops/gelu/opencl_c/gelu_precise_f32.cl").startswith("CPU ONLY")
+    assert header(on_gpus, "backends/cuda_c/unary.cu").startswith("OTHER MODULE")
+    assert "Download Never run." in panel(on_gpus, "ops/gelu/cuda_c", "f32")
+    assert "unary.spv Never run." in text(body(on_gpus, "backends/spirv"))
+    assert header(on_gpus, "backends/spirv/unary.spvasm").startswith("NEVER RUN")
+
+
+def test_a_count_of_kernels_covers_the_precise_ones(on_gpus):
+    for folder in ("ops/gelu/cuda_c", "backends/cuda_c"):
+        page = text(body(on_gpus, folder))
+        assert "4 of 19 ordinary kernels measured" in page
+        assert "0 of 3 precise kernels measured: ○ compiled only 3" in page
+    assert "3 of 3 precise kernels measured: ✓ passed 3" in text(body(on_gpus, "backends/triton"))
+
+
+@pytest.mark.parametrize("folder", ["", "backends", "backends/opencl_c", "ops/gelu/opencl_c"])
+def test_every_device_of_a_backend_is_counted(on_gpus, folder):
+    page = text(body(on_gpus, folder))
+    devices = "Cpu 9 (CPU) ran 4 ordinary and 3 precise. Gpu A (GPU) ran 3 ordinary and 0 precise."
+    assert devices in page
+    assert not re.search("ordinary (kernels measured )?on CPU", page)
+    assert re.search("precise (kernels measured )?on CPU", page)
 
 
 def test_a_maximum_is_labelled_sampled_beside_its_non_finite_count(site):
@@ -481,7 +571,7 @@ def test_every_heading_reaches_the_table_of_contents(site):
 
 
 def test_programs_and_vectors_are_offered(site):
-    assert site.files["ops/relu/c/relu_f32_check.c"] == PROGRAM.encode()
+    assert site.files["ops/relu/c/relu_f32_check.c"].endswith(PROGRAM.encode())
     assert "\n{0x1, 0x2},\n" in body(site, "ops/relu/c")
     assert site.files["ops/relu/relu_f32.txt"] == b"00 00 00\n"
     assert 'href="relu_f32.txt"' in body(site, "ops/relu")
@@ -491,7 +581,9 @@ def test_the_home_page_counts_what_status_json_has(site):
     statuses = [cell["status"] for cell in json.loads(site.files["status.json"])["cells"]]
     waiting = sum(map(statuses.count, ("compiled", "unmeasured", "stale")))
     assert statuses.count("measured") == 7
-    assert f"7 kernels measured {waiting} not yet measured 1 failed" in text(body(site, ""))
+    assert f"7 ordinary kernels measured {waiting} not yet measured 1 failed" in text(
+        body(site, "")
+    )
 
 
 def test_a_summary_shows_its_worst_member():

@@ -1,6 +1,7 @@
 """What the pages of ops over a row say, from real runs of their C kernels."""
 
 import re
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,12 +9,13 @@ import torch
 from kernels import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F32
+from opatlas.listings import listing
 from opatlas.measure.plan import plan
 from opatlas.measure.variants import study_variants
 from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
-from opatlas.records.evidence import Evidence
+from opatlas.records.evidence import Download, Evidence
 from opatlas.records.rows import RowGroup, RowKind
 from opatlas.records.tiers import Tier
 from opatlas.runtime.probe import probe
@@ -39,6 +41,21 @@ def built(tmp_path_factory):
 @pytest.fixture(scope="module")
 def pages(built):
     return {page.folder: page.body for page in built[1].pages}
+
+
+def test_row_vectors_are_called_pytorchs_f64_answers(built, cache):
+    vectors = {("softmax", "f32"): Download("softmax_f32.vectors.txt.gz", b"")}
+    evidence, entries = replace(built[0], vectors=vectors), shipped().select(["softmax"])
+    site = build_site(shipped(), entries, evidence, Layout(), cache)
+    page = words(next(page.body for page in site.pages if page.folder == "ops/softmax"))
+    assert "input bits, PyTorch's f64 answer" in page and "correctly rounded" not in page
+
+
+@pytest.mark.parametrize("entry", [e for e in shipped().entries if e.by_row], ids=lambda e: e.id)
+def test_no_lead_says_that_sums_are_f32_above_code_that_sums_in_f64(entry):
+    sources = (listing(entry, b, F32).source for b in BACKENDS.values() if b.listing)
+    assert any(re.search(r"(?m)^\s+double \w+ = 0;", source) for source in sources)
+    assert not re.search(r"\bsum\w* .{0,12}in f32(?! or wider)", entry.summary)
 
 
 def test_the_picture_has_the_row_before_and_after(built, pages):

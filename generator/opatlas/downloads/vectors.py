@@ -1,4 +1,7 @@
-"""Test vectors: for each input, the correctly rounded output and PyTorch's, as gzipped hex text."""
+"""Test vectors: for each input, the correctly rounded output and PyTorch's, as gzipped hex text.
+
+An op over a row has no exact values, and has PyTorch's f64 answer in place of the first.
+"""
 
 import gzip
 import io

@@ -12,6 +12,7 @@ from opatlas.site.contents import Contents
 from opatlas.site.page import Page
 from opatlas.site.provenance import runs_of
 from opatlas.site.rendering import render
+from opatlas.site.unrun import offer_dispatch
 
 
 def backend_pages(contents: Contents, files: dict[str, bytes]) -> Iterator[Page]:
@@ -25,15 +26,17 @@ def _backend_page(contents: Contents, backend: Backend, files: dict[str, bytes])
     folder, cells = layout.backend_folder(backend.id), contents.backend_cells(backend.id)
     source = assembly = binary = untranslated = None
     if backend.dispatch and contents.dispatch_ids:
-        source = dispatch_listing(contents.catalog, backend, list(contents.entries.values()))
+        emitted = dispatch_listing(contents.catalog, backend, list(contents.entries.values()))
+        source = offer_dispatch(emitted, backend, cells)
         files[f"{folder}/{source.filename}"] = source.source.encode()
     if source and backend.translate:
         try:
-            module = backend.translate(source.source)
+            module = backend.translate(emitted.source)
         except OpatlasError as error:
             untranslated = str(error)
         else:
-            binary, assembly = "unary.spv", Listing("unary.spvasm", module.assembly)
+            binary = "unary.spv"
+            assembly = offer_dispatch(Listing("unary.spvasm", module.assembly), backend, cells)
             files[f"{folder}/{binary}"] = module.binary
             files[f"{folder}/{assembly.filename}"] = assembly.source.encode()
     body = render(
@@ -42,6 +45,7 @@ def _backend_page(contents: Contents, backend: Backend, files: dict[str, bytes])
         folder,
         backend=backend,
         cells=cells,
+        precise=contents.backend_precise(backend.id),
         runs=runs_of(cells),
         source=source,
         binary=binary,

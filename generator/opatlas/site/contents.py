@@ -98,3 +98,6 @@ class Contents:
 
     def backend_cells(self, backend: str) -> list[Cell]:
         return [cell for op in self.entries for cell in self.cells(op, backend)]
+
+    def backend_precise(self, backend: str) -> list[PreciseCell]:
+        return [cell for op in self.entries for cell in self.precise(op, backend)]

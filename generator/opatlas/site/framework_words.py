@@ -1,7 +1,7 @@
 """A comparison in a few plain words."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -44,6 +44,12 @@ class Phrase(Enum):
         "bronze",
         "It gives something else at finite inputs where PyTorch gives NaN or an infinity.",
     )
+    TYPE_REFUSED = "refuses the type", "bronze", "It does not run in this type, or returns another."
+    GRADIENT_REFUSED = (
+        "refuses the gradient",
+        "bronze",
+        "PyTorch has a gradient in this type, and it gives none.",
+    )
     FAR = (
         "loses accuracy at extremes",
         "silver",
@@ -70,7 +76,7 @@ class Phrase(Enum):
     NOT_OFFERED = (
         "not offered",
         "unsupported",
-        "The entry knows no such function there, or it refused this type or its gradient.",
+        "The entry knows no such function there, or there is no gradient to compare.",
     )
     NOT_LISTED = "not listed", "unsupported", "The entry does not say how the framework spells it."
 
@@ -90,12 +96,12 @@ class Phrase(Enum):
         """Whether a port could notice it."""
         return self.rank <= Phrase.FLUSH.rank
 
+    @property
+    def is_refusal(self) -> bool:
+        return self in (Phrase.TYPE_REFUSED, Phrase.GRADIENT_REFUSED)
 
-_BY_STATUS = {
-    Status.ERROR: Phrase.ERROR,
-    Status.STALE: Phrase.STALE,
-    Status.UNSUPPORTED: Phrase.NOT_OFFERED,
-}
+
+_BY_STATUS = {Status.ERROR: Phrase.ERROR, Status.STALE: Phrase.STALE}
 _BY_CAUSE: dict[Divergence | Special | None, Phrase] = {
     Divergence.DIFFERENT_FUNCTION: Phrase.OTHER,
     Divergence.OVERFLOW: Phrase.OVERFLOW,
@@ -111,6 +117,9 @@ _BY_CAUSE: dict[Divergence | Special | None, Phrase] = {
 
 def findings(record: Comparison) -> dict[Phrase, Difference | None]:
     """Worst first, each with the difference that shows it."""
+    if record.status is Status.UNSUPPORTED:
+        backward = record.kernel is Kernel.BACKWARD
+        return {Phrase.GRADIENT_REFUSED if backward else Phrase.TYPE_REFUSED: None}
     if record.status is not Status.MEASURED:
         return {_BY_STATUS.get(record.status, Phrase.UNMEASURED): None}
     found = [(_phrase(record, difference), difference) for difference in record.differences]
@@ -124,6 +133,18 @@ def _phrase(record: Comparison, difference: Difference) -> Phrase:
     if phrase is Phrase.LOST and dtype.is_narrow and error and error <= slight_loss(dtype):
         return Phrase.BITS
     return Phrase.FAR if difference.extreme_sizes else phrase
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """What to write in place of a default spelling."""
+
+    text: str
+    """It names the parameters, as a model may have other values than the entry's."""
+    params: Mapping[str, float]
+    """The entry's values of those that it passes and the default spelling does not."""
+    defaults: Mapping[str, float]
+    """What the default spelling takes for them, by keyword, where that is known."""
 
 
 @dataclass(frozen=True)
@@ -159,20 +180,29 @@ class Column:
             return list(findings(record))
         return [Phrase.NOT_OFFERED if self.records or self.is_not_offered else Phrase.NOT_LISTED]
 
-    def remedy(self, record: Comparison, phrase: Phrase) -> str | None:
+    def remedy(self, record: Comparison, phrase: Phrase) -> Remedy | None:
         """Another spelling that was measured to have neither this fault nor a worse one."""
         for other in self.records:
             alike = (other.dtype, other.kernel) == (record.dtype, record.kernel)
             if alike and other.tier and next(iter(findings(other))).rank > phrase.rank:
-                return other.spelling
+                return self._replacing(record.spelling, other.spelling, phrase)
         return None
+
+    def _replacing(self, default: str, other: str, phrase: Phrase) -> Remedy:
+        spellings = {s.text: s for s in self.entry.frameworks.of(self.framework) or ()}
+        old, new = spellings.get(default), spellings[other]
+        if not old or phrase is not Phrase.OTHER:
+            return Remedy(new.written, {}, {})
+        params = {name: self.entry.params[name] for name in new.params if name not in old.params}
+        known = (self.framework.defaults.get(name, {}) for name in old.names)
+        return Remedy(new.written, params, {k: v for found in known for k, v in found.items()})
 
 
 def _calls(entry: Entry) -> Iterator[tuple[str, bool]]:
     """The functions that alone make the op, each with whether it needs no further argument."""
     others = (s.text for f in FRAMEWORKS.values() for s in entry.frameworks.of(f) or ())
     for text in (entry.reference or "", *others):
-        if found := re.fullmatch(r"([\w.]+)((?:\([^()]*\))+)", text):
+        if found := re.fullmatch(r"([\w.]+)((?:\([^()]*\))+)(?:\[\d])?", text):
             words = set(re.findall(r"[\w.]+", found[2]))
             yield found[1], words <= {*entry.operands, *entry.params}
 

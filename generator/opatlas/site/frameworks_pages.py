@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from opatlas.catalog.frameworks.registry import FRAMEWORKS, PYTORCH, Framework
 from opatlas.catalog.model import Entry
+from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.frameworks import Comparison, Difference
+from opatlas.records.record import Example
 from opatlas.site.contents import Contents
 from opatlas.site.framework_words import SLOTS, Column, Phrase, findings
 from opatlas.site.layout import comparison_folder
@@ -24,8 +26,12 @@ class Hazard:
     """Those of which it holds: forward first, and f32 before the narrow types."""
     difference: Difference | None
     """Of the first."""
-    shared: bool
-    """The phrase holds for PyTorch in each of those types too, so a port may change nothing."""
+    shared: Example | None
+    """PyTorch's own result in that type, if the phrase holds for it at the very same input."""
+
+    @property
+    def slots(self) -> list[tuple[str, Kernel]]:
+        return [(record.dtype, record.kernel) for record in self.records]
 
 
 def frameworks_pages(contents: Contents) -> Iterator[Page]:
@@ -83,18 +89,28 @@ def _hazards(contents: Contents, columns: list[Column]) -> dict[Phrase, list[Haz
     hazards: dict[Phrase, list[Hazard]] = {phrase: [] for phrase in Phrase if phrase.is_hazard}
     for column in columns:
         defaults = [(r, findings(r)) for slot in SLOTS if (r := column.default(*slot))]
-        origin = contents.column(column.entry.id, PYTORCH)
         for phrase, listed in hazards.items():
             if showing := [record for record, found in defaults if phrase in found]:
-                shared = column.framework is not PYTORCH and all(
-                    phrase in origin.phrases(record.dtype, record.kernel) for record in showing
-                )
+                shared = _shared(contents, showing[0], phrase)
                 listed.append(Hazard(column, showing, findings(showing[0])[phrase], shared))
     return {phrase: sorted(listed, key=_urgency) for phrase, listed in hazards.items() if listed}
+
+
+def _shared(contents: Contents, record: Comparison, phrase: Phrase) -> Example | None:
+    """A record keeps one input for each phrase, so of any other input nothing is known."""
+    origin = contents.column(record.op, PYTORCH).default(record.dtype, record.kernel)
+    if record.framework == PYTORCH.id or not origin:
+        return None
+    ours, theirs = findings(record)[phrase], findings(origin).get(phrase)
+    where = {"input_bits", "d_output", "output", "place"}
+    if ours and theirs:
+        same = ours.example.model_dump(include=where) == theirs.example.model_dump(include=where)
+        return theirs.example if same else None
+    return None
 
 
 def _urgency(hazard: Hazard) -> tuple[bool, bool, int, float]:
     record, difference = hazard.records[0], hazard.difference
     share = difference.inputs / record.inputs if difference and record.inputs else 1
     narrow = all(DTYPES[each.dtype].is_narrow for each in hazard.records)
-    return hazard.shared, narrow, SLOTS.index((record.dtype, record.kernel)), -share
+    return bool(hazard.shared), narrow, SLOTS.index((record.dtype, record.kernel)), -share

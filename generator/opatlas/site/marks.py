@@ -60,6 +60,7 @@ class Verdict(Enum):
 
     def __init__(self, symbol: str, label: str) -> None:
         self.symbol, self.label, self.key = symbol, label, label
+        self.rank = (Mark.GOLD if label == "passed" else Mark.MISMATCH).rank
 
 
 class Place(IntEnum):
@@ -101,9 +102,9 @@ def place_of(records: Iterable[Measurement]) -> Place:
 @dataclass(frozen=True)
 class Summary:
     worst: Cell | None
-    mark: Mark
+    mark: Mark | Verdict
     place: Place
-    counts: Counter[Mark]
+    counts: Counter[Mark | Verdict]
 
     @property
     def total(self) -> int:
@@ -112,11 +113,18 @@ class Summary:
 
     @property
     def measured(self) -> int:
-        return sum(self.counts[m] for m in (Mark.GOLD, Mark.SILVER, Mark.BRONZE, Mark.MISMATCH))
+        graded = (Mark.GOLD, Mark.SILVER, Mark.BRONZE, Mark.MISMATCH, *Verdict)
+        return sum(self.counts[mark] for mark in graded)
+
+    @property
+    def marks(self) -> list[Mark | Verdict]:
+        """Those that its kernels have, from best to worst."""
+        present = (mark for mark in self.counts if mark is not Mark.UNSUPPORTED)
+        return sorted(present, key=lambda mark: -mark.rank)
 
 
 def summarise(cells: Iterable[Cell]) -> Summary:
-    marked = [(mark_of(cell.shown), cell) for cell in cells]
+    marked = [(badge_of(cell.shown), cell) for cell in cells]
     mark, worst = min(marked, key=lambda pair: pair[0].rank, default=(Mark.UNSUPPORTED, None))
     place = min((place_of(cell.measurements) for _, cell in marked), default=Place.AS_TARGETED)
     return Summary(worst, mark, place, Counter(mark for mark, _ in marked))

@@ -32,6 +32,7 @@ from opatlas.site.page_cache import PageCache
 from opatlas.site.precise import is_offered, side_by_side
 from opatlas.site.rendering import publish, render
 from opatlas.site.speed import speed_rows
+from opatlas.site.unrun import offer_dispatch, offer_listing
 from opatlas.site.unsupported import missing_dtypes, missing_kernels
 
 
@@ -173,10 +174,13 @@ def _panels(contents: Contents, entry: Entry, backend: Backend) -> Iterator[Pane
         text = contents.evidence.self_checks.get((entry.id, backend.id, name))
         program = Listing(f"{entry.id}_{name}_check.{backend.extension}", text) if text else None
         dtype, precise = DTYPES[name], None
-        ordinary = Code.of(listing(entry, backend, dtype, caveats), op_spec(entry), dtype)
+        offer = partial(offer_listing, backend=backend, kernels=op_spec(entry).kernels(dtype))
+        program = program and offer(program, cells=cells)
+        whole = offer(listing(entry, backend, dtype, caveats), cells=cells)
+        ordinary = Code.of(whole, op_spec(entry), dtype)
         precise_cells = [c for c in contents.precise(entry.id, backend.id) if c.key.dtype == name]
         if is_offered(precise_cells):
-            whole = precise_listing(entry, backend, dtype, caveats)
+            whole = offer(precise_listing(entry, backend, dtype, caveats), cells=precise_cells)
             precise = Code.of(whole, precise_spec(entry), dtype)
         yield Panel(name, ordinary, cells, precise, precise_cells, program)
 
@@ -187,4 +191,5 @@ def _dispatch_case(contents: Contents, entry: Entry, backend: Backend) -> Listin
         return None
     stem = f"unary_{entry.id}"
     source = backend.dispatch({contents.dispatch_ids[entry.id]: op_spec(entry)}, stem)
-    return Listing(f"{stem}.{backend.extension}", source)
+    case = Listing(f"{stem}.{backend.extension}", source)
+    return offer_dispatch(case, backend, contents.cells(entry.id, backend.id))

@@ -1,7 +1,9 @@
 """Where measurements come from."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from opatlas.grouping import grouped
 from opatlas.records.cell import Cell
@@ -32,6 +34,29 @@ def by_device(cells: Iterable[Cell]) -> dict[str, list[Measurement]]:
         for records in grouped(cell.measurements or [cell.shown], place).values()
     )
     return grouped(sorted(worst, key=place), lambda record: place(record)[2])
+
+
+class DeviceCount(NamedTuple):
+    """How many kernels have a fresh measurement on one device."""
+
+    kind: str
+    device: str
+    ordinary: int
+    precise: int
+
+
+def device_counts(ordinary: Iterable[Cell], precise: Iterable[Cell]) -> list[DeviceCount]:
+    """CPUs and then GPUs, by name."""
+    first, second = (
+        Counter(device for cell in cells for device in _devices(cell))
+        for cells in (ordinary, precise)
+    )
+    return [DeviceCount(*at, first[at], second[at]) for at in sorted(first | second)]
+
+
+def _devices(cell: Cell) -> set[tuple[str, str]]:
+    sources = (m.provenance for m in cell.measurements if m.status is Status.MEASURED)
+    return {(source.device_kind, source.device) for source in sources if source}
 
 
 def level_zero_runs(cells: Iterable[Cell]) -> list[Provenance]:

@@ -83,6 +83,7 @@ def _environment() -> jinja2.Environment:
         level_zero_runs=provenance.level_zero_runs,
         in_other_modules=provenance.in_other_modules,
         by_device=provenance.by_device,
+        device_counts=provenance.device_counts,
         findings=framework_words.findings,
         reproduction=reproduction,
         heading=runs.heading,

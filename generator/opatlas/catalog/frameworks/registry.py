@@ -21,6 +21,8 @@ class Framework:
     layers: frozenset[str] = frozenset()
     """Classes, which are made first and then called: `nn.ReLU()(x)`."""
     differentiates: bool = False
+    defaults: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """By function and keyword, the defaults that are not those of the catalog's ops."""
 
     @property
     def is_graph(self) -> bool:
@@ -36,7 +38,7 @@ _NUMPY = """
     abs absolute acos acosh add arccos arccosh arcsin arcsinh arctan arctan2 arctanh asin asinh atan
     atan2 atanh ceil clip copy copysign cos cosh deg2rad divide exp exp2 expm1 fabs floor
     floor_divide fmax fmin fmod heaviside hypot i0 log log10 log1p log2 logaddexp logaddexp2 maximum
-    minimum mod multiply nan_to_num negative nextafter positive pow power rad2deg reciprocal
+    minimum mod modf multiply nan_to_num negative nextafter positive pow power rad2deg reciprocal
     remainder rint round sign sin sinc sinh sqrt square subtract tan tanh true_divide trunc where
 """
 _KERAS_ACTIVATIONS = """
@@ -89,6 +91,7 @@ ONNX_RUNTIME = Framework(
         Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Sqrt Sub Swish
         Tan Tanh ThresholdedRelu Where""",
     ),
+    defaults={"RMSNormalization": {"epsilon": 1e-5}},
 )
 ONNX_OPSET = 24
 """The only one in which ONNX Runtime runs Swish."""
@@ -120,10 +123,19 @@ TENSORFLOW = Framework(
     ),
     _under("tf.keras.layers.", "ELU LeakyReLU ReLU Softmax"),
     differentiates=True,
+    defaults={
+        "tf.keras.ops.layer_normalization": {"epsilon": 1e-7},
+        "tf.keras.ops.rms_normalization": {"epsilon": 1e-7},
+        "tf.math.l2_normalize": {"epsilon": 1e-12},
+        "tf.nn.leaky_relu": {"alpha": 0.2},
+    },
 )
 NUMPY = Framework("numpy", "NumPy", "numpy", {"np": "numpy"}, _under("np.", _NUMPY))
 
 FRAMEWORKS = {f.id: f for f in (PYTORCH, JAX, ONNX_RUNTIME, TENSORFLOW, NUMPY)}
+
+PAIRS = frozenset({"jnp.modf", "np.modf"})
+"""The functions that return two arrays, of which a spelling takes one: `np.modf(x)[0]`."""
 
 KEYWORDS = _under(
     "",

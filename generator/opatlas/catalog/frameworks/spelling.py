@@ -8,10 +8,10 @@ import math
 import operator
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from opatlas.catalog.frameworks.registry import CHOICES, KEYWORDS, Framework
+from opatlas.catalog.frameworks.registry import CHOICES, KEYWORDS, PAIRS, Framework
 from opatlas.errors import did_you_mean
 from opatlas.expr.tokens import TermError
 
@@ -49,6 +49,10 @@ class Spelling:
     text: str
     """In one layout, with the parameters' values in place of their names."""
     tree: Call
+    written: str = field(compare=False)
+    """The same, with the parameters' names."""
+    params: tuple[str, ...] = field(compare=False)
+    """Those that it names."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -81,14 +85,30 @@ def parse_spelling(
     if unused := [name for at, name in enumerate(inputs) if Operand(at) not in used]:
         raise _fault(source, f"the spelling must call a function of {' and '.join(unused)}")
     assert isinstance(tree, Call)
-    return Spelling(ast.unparse(_Bound(params).visit(source)).replace("'", '"'), tree)
+    written, bound = _unparsed(source), _Bound(params)
+    text = _unparsed(bound.visit(source))
+    return Spelling(text, tree, written, tuple(name for name in params if name in bound.named))
+
+
+def _unparsed(source: ast.expr) -> str:
+    return ast.unparse(source).replace("'", '"')
 
 
 @dataclass
 class _Bound(ast.NodeTransformer):
     params: Mapping[str, float]
+    named: set[str] = field(default_factory=set)
+
+    def visit_keyword(self, node: ast.keyword) -> ast.keyword:
+        """A product of two parameters is one number to the function that takes it."""
+        match node.value:
+            case ast.BinOp(ast.Name(a), ast.Mult(), ast.Name(b)) if {a, b} <= set(self.params):
+                self.named |= {a, b}
+                return ast.keyword(node.arg, ast.Constant(self.params[a] * self.params[b]))
+        return ast.keyword(node.arg, self.visit(node.value))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
+        self.named.add(node.id)
         return ast.Constant(self.params[node.id]) if node.id in self.params else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
@@ -118,8 +138,15 @@ class _Reader:
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant() | ast.Name() as size):
                 if isinstance(value := self.read(size), int | float):
                     return -value
+            case ast.Subscript(
+                value=ast.Call() as pair, slice=ast.Constant(value=int(0 | 1 as position))
+            ) if ast.unparse(pair.func) in PAIRS:
+                return Call(operator.getitem, (self._call(pair), position))
             case ast.Call():
-                return self._call(node)
+                call = self._call(node)
+                if (name := ast.unparse(node.func)) in PAIRS:
+                    raise _fault(node, f"{name} returns two arrays: put [0] or [1] after the call")
+                return call
             case (
                 ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b])
             ) if type(op) in _OPERATORS and not self.framework.is_graph:

@@ -1,27 +1,17 @@
 // What scrolls sideways
 
-// Part of a number reads as another number, so a cell at an edge is shown whole or not at all.
-function hideCutCells(frame) {
-  const view = frame.getBoundingClientRect();
-  const cells = all("th, td", frame).map((cell) => [cell, cell.getBoundingClientRect()]);
-  const pinned = ([cell]) => cell.matches("th:first-child") && getComputedStyle(cell).position === "sticky";
-  const left = cells.find(pinned)?.[1].right ?? view.left;
-  const padding = 4;
-  const crosses = (box, edge) => box.left + padding < edge && edge < box.right - padding;
-  const fits = (box) => box.width <= view.right - left;
-  const isCut = (box) => fits(box) && (crosses(box, left) || crosses(box, view.right));
-  // A cell that can never be shown whole has the same done to each number in it.
-  const wide = cells.filter(([, box]) => !fits(box));
-  const numbers = wide.flatMap(([cell]) => all("code", cell)).map((code) => [code, code.getBoundingClientRect()]);
-  for (const [part, box] of [...cells, ...numbers]) {
-    part.classList.toggle("oa-cut", !(part.colSpan > 1) && isCut(box));
-  }
+// Part of a number reads as another number, so an edge that a table runs on behind is marked.
+// The pinned column is an edge too, and a column comes to rest beside it.
+function markEdges(frame) {
+  const pinned = frame.querySelector("tbody th:first-child:not([colspan])");
+  frame.style.scrollPaddingLeft = `${pinned?.offsetWidth ?? 0}px`;
+  frame.classList.toggle("oa-more-left", frame.scrollLeft > 1);
+  frame.classList.toggle("oa-more-right", frame.scrollLeft + frame.clientWidth < frame.scrollWidth - 1);
 }
 
 function cueScrolling(frame) {
-  const overflows = frame.scrollWidth > frame.clientWidth + 1;
-  if (overflows || frame.classList.contains("oa-overflows")) hideCutCells(frame);
-  frame.classList.toggle("oa-overflows", overflows);
+  frame.classList.toggle("oa-overflows", frame.scrollWidth > frame.clientWidth + 1);
+  if (frame.matches(".oa-scroll")) markEdges(frame);
 }
 
 // The cue changes the frame's height, which must not happen inside the observer's own call.
