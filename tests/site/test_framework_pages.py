@@ -170,7 +170,7 @@ def test_the_page_of_rms_norm_says_how_llama_and_gemma_round(site):
 def test_an_ops_page_has_its_row_and_opens_with_who_differs(site):
     assert rows(site["ops/gelu"], "This op in each framework")["By"][1] == "jax.nn.gelu(x)"
     opening = words(re.search(r'<dl class="oa-answers".*?</dl>', site["ops/gelu"], re.S)[0])
-    assert "JAX: another function. Write jax.nn.gelu(x, approximate=False)." in opening
+    assert "JAX: another function. Write jax.nn.gelu(x, approximate=False) " in opening
 
 
 def test_status_json_has_the_same_results(site):
