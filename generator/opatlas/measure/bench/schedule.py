@@ -17,7 +17,7 @@ from opatlas.measure.agenda import EVERYTHING, Agenda
 from opatlas.measure.bench.disturbance import with_disturbances
 from opatlas.measure.bench.freshness import bench_fingerprint
 from opatlas.measure.bench.kernel import Job, measure
-from opatlas.measure.precise.plan import has_precise
+from opatlas.measure.precise.plan import has_precise, why_device_lacks
 from opatlas.records.throughput import Throughput
 from opatlas.runtime.jobs import OutOfTimeError, run_jobs
 from opatlas.runtime.probe import probe
@@ -65,6 +65,9 @@ def run_benchmarks(
             for entry, dtype, kernel in itertools.product(checkable, dtypes, kernels):
                 job = Job(entry, backend.id, dtype, kernel, precise)
                 if not _has_kernel(job, toolchain):
+                    continue
+                if precise and (why := why_device_lacks(entry, dtype, toolchain)):
+                    outcome.skipped[f"{entry.id} {backend.id} {dtype} precise"] = why
                     continue
                 code = by_code and bench_fingerprint(entry, backend, dtype, precise=precise)
                 if code and agenda.stand_in(by_code.get((entry.id, kernel, code), ()), toolchain):

@@ -22,6 +22,7 @@ from opatlas.yardstick.pytorch import pytorch_description, why_no_pytorch
 
 ENTRY_CHECK_VERSION = 1
 """Of the inputs and the rules. Raising it outdates these records, and no others."""
+_KIND = "entries"
 
 
 def entry_fingerprint(entry: Entry) -> str:
@@ -40,6 +41,12 @@ def fresh_checks(entries: Sequence[Entry], records: Iterable[EntryCheck]) -> tup
     return worst_of_each_op(r for r in records if now.get(r.op) == r.fingerprint)
 
 
+def known_check(entry: Entry, cache: Cache, saved: Iterable[EntryCheck]) -> EntryCheck | None:
+    """The worst fresh one, cached or saved. Nothing is run."""
+    cached = cache.read(_KIND, _cache_key(entry), EntryCheck)
+    return next(iter(fresh_checks([entry], filter(None, (cached, *saved)))), None)
+
+
 def check_entries(
     entries: Sequence[Entry],
     cache: Cache,
@@ -52,7 +59,7 @@ def check_entries(
     """
     fresh = {record.op: record for record in fresh_checks(entries, saved)}
     standing_in = {} if agenda.reuse is Reuse.NONE else fresh
-    store = Store[Entry](cache, "entries", _cache_key, EntryCheck, lambda e: standing_in.get(e.id))
+    store = Store[Entry](cache, _KIND, _cache_key, EntryCheck, lambda e: standing_in.get(e.id))
     jobs, local = list(filter(_can_run, entries)), []
     for entry, result in run_jobs(
         _check, jobs, title="checking entries", store=store, deadline=agenda.deadline
