@@ -13,35 +13,6 @@ op_expr: |
 grad_expr:
   logits: mul(sub(div(const(1.0), add(const(1.0), call(exp, neg(logits)))), target), dy)
   target: mul(neg(logits), dy)
-precise:
-  op_expr: |
-    % Each side has its own share of the logit, so nothing cancels for a target from 0 to 1.
-    % Other targets cancel digits of log1p(exp(-|logits|)), so it is made of functions that have all 53 bits.
-    % Against an exact 0 an infinity counts as finite. Two of -inf have no limit.
-    let(share,
-      sel(lt(logits, const(0.0)), sel(is_nan(sub(logits, target)), const(nan), neg(target)), sub(const(1.0), target)),
-      let(linear, mul(share, logits),
-        let(odds, add(call(cosh, logits), call(abs, call(sinh, logits))),
-          add(sel(is_nan(linear), sel(is_nan(add(share, logits)), const(nan), const(0.0)), linear),
-            mul(const(2.0), call(atanh, div(const(0.5), add(odds, const(0.5)))))))))
-  grad_expr:
-    logits: |
-      % The sigmoid is measured from the nearest of 0, 1/2 and 1, as a target may be exactly that.
-      % Near 0 a target may also cancel the first term of its series. Any other cancels some of its
-      % digits, so it is made of functions that have all 53 bits. A difference below about 1e-8 of
-      % the target can still be over 1 ULP off.
-      let(c, add(const(1.0), call(cosh, logits)),
-        let(s, call(sinh, logits),
-          let(tail, div(const(1.0), add(c, call(abs, s))),
-            let(half, sub(const(0.5), target),
-              let(q, mul(logits, logits),
-                let(series, add(const(-0.020833333333333332), mul(q, sub(const(0.0020833333333333333), mul(q, const(0.00021081349206349207))))),
-                  mul(dy,
-                    sel(gt(q, const(1.0)),
-                      sel(lt(logits, const(0.0)), sub(tail, target), sub(sub(const(1.0), target), tail)),
-                      sel(lt(q, const(0.000244140625)),
-                        add(add(half, mul(const(0.25), logits)), mul(mul(logits, q), series)),
-                        add(half, div(mul(const(0.5), s), c)))))))))))
 reference: F.binary_cross_entropy_with_logits(logits, target, reduction="none")
 aliases: [binary_cross_entropy_with_logits, BCEWithLogitsLoss, sigmoid_cross_entropy_with_logits, logistic loss]
 frameworks:

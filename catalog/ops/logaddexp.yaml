@@ -12,13 +12,6 @@ op_expr: |
 grad_expr:
   a: div(dy, add(const(1.0), call(exp, sub(b, a))))
   b: div(dy, add(const(1.0), call(exp, sub(a, b))))
-precise:
-  op_expr: |
-    % The sum cancels where exp(a) + exp(b) is near 1, so log1p(exp(-gap)) is made of functions that
-    % have all 53 bits. A result below about 1e-7 of either input can still be over 1 ULP off.
-    let(gap, sel(eq(a, b), const(0.0), call(abs, sub(a, b))),
-      let(odds, add(call(cosh, gap), call(sinh, gap)),
-        add(sel(gt(a, b), a, b), mul(const(2.0), call(atanh, div(const(0.5), add(odds, const(0.5))))))))
 reference: torch.logaddexp(a, b)
 aliases: [log_add_exp, logadd]
 frameworks:

@@ -13,7 +13,13 @@ from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.rows.special import SPECIAL_ROWS_FINGERPRINT
 from opatlas.yardstick.special import special_fingerprint
 
-_GRADING = "yardstick/**/*.py", "harness/*.py", "records/tiers.py", "measure/precise/standard.py"
+_GRADING = (
+    "yardstick/**/*.py",
+    "harness/*.py",
+    "records/tiers.py",
+    "measure/precise/standard.py",
+    "measure/precise/delicate.py",
+)
 _SHOWS_GRADING = "c"
 """All backends are graded alike, so one is enough to show a wrong edit that raised no version."""
 
