@@ -17,8 +17,8 @@ read_once = functools.cache(load.read_entry)
 
 
 @pytest.fixture(scope="session")
-def audit_cache(tmp_path_factory) -> Path:
-    return tmp_path_factory.mktemp("cache")
+def audit_cache(shared_folder) -> Path:
+    return shared_folder / "audit-cache"
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,9 @@
 """Each listing compiles alone. `verify` joins an op's dtypes, where one could lean on another."""
 
+import functools
 import re
 import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -96,10 +98,25 @@ def listings_of(entries, backend):
     ]
 
 
+def needs(each, backend):
+    """Its headers, and each name that a header or a helper could give it.
+
+    The rest are its own kernels and arrays, its locals, and the language's words and functions.
+    """
+    op = each.filename.rpartition("_")[0]
+    text = re.sub(rf"\b{op}_\w+|\bd_\w+", "", BACKENDS[backend].significant(each.source))
+    words = Counter(re.findall(r"<\w+\.h>|\b\w*_\w+", text))
+    # A helper that is named only once is called and not defined, or defined and not called.
+    return frozenset((word, count > 1) for word, count in words.items())
+
+
 @pytest.mark.parametrize("backend", SOURCE_BACKENDS)
 def test_every_shipped_listing_compiles_alone(backend, tmp_path):
     listings = listings_of(shipped().entries, backend)
     assert len(listings) >= 6 * len(shipped().entries)
+    # These front ends read long headers for each file, so listings that name the same are one.
+    if backend in ("c", "cuda_c", "opencl_c"):
+        listings = list({needs(each, backend): each for each in listings}.values())
     FRONT_ENDS[backend](listings, tmp_path)
 
 
@@ -110,28 +127,30 @@ def test_a_listing_that_leans_on_the_one_before_it_is_refused(backend, tmp_path)
     lender = Listing(f"lender.{BACKENDS[backend].extension}", lent)
     leaning = Listing(whole.filename, whole.source.replace(lent, ""))
     FRONT_ENDS[backend]([Listing(whole.filename, lent + leaning.source)], tmp_path)
+    assert needs(leaning, backend) != needs(whole, backend)
     with pytest.raises(CompileError):
         FRONT_ENDS[backend]([lender, leaning], tmp_path)
 
 
+@functools.cache
 def rival_ids():
-    """Each id that would give an op's function the name of something else in a listing."""
+    """Each id that would, in a dtype, give an op's function the name of something else."""
     # Between them these use every helper: tanh and erf have their own, and abs rounds nothing.
     probes = [entry_of("call(erf, call(tanh, var))"), entry_of("call(abs, var)")]
     texts = [each.source for b in SOURCE_BACKENDS for each in listings_of(probes, b)]
     texts += [dispatch_listing(shipped(), b).source for b in BACKENDS.values() if b.dispatch]
-    ids = set(re.findall(rf"\b([a-z][a-z0-9_]*)_(?:{'|'.join(DTYPES)})\b", "".join(texts)))
-    return sorted(ids - {entry.id for entry in shipped().entries})
+    found = set(re.findall(rf"\b([a-z][a-z0-9_]*)_({'|'.join(DTYPES)})\b", "".join(texts)))
+    taken = {entry.id for entry in shipped().entries}
+    return sorted((id, t) for id, t in found if id not in taken and not id.startswith("probe"))
 
 
 @pytest.mark.parametrize("backend", SOURCE_BACKENDS)
 def test_an_op_may_have_the_name_of_anything_in_a_listing(backend, tmp_path):
-    ids = [name for name in rival_ids() if not name.startswith("probe")]
-    assert {"float_to", "oa_cut", "float2_to"} <= set(ids)
+    assert {"float_to", "oa_cut", "float2_to"} <= {id for id, _ in rival_ids()}
     # The forward kernel rounds nothing and the backward one does, so both conversions are there.
     gradient = entry_of("call(tanh, var)").op_expr
-    entries = [entry_of("neg(var)", id=name, grad_expr=gradient) for name in ids]
-    FRONT_ENDS[backend](listings_of(entries, backend), tmp_path)
+    rivals = [(entry_of("neg(var)", id=id, grad_expr=gradient), t) for id, t in rival_ids()]
+    FRONT_ENDS[backend]([listing(e, BACKENDS[backend], DTYPES[t]) for e, t in rivals], tmp_path)
 
 
 def rival_names(backend):

@@ -62,7 +62,7 @@ def sanitized_run(op, folder, tamper=str):
         program += DRIVER.format(d=d, T=C.types[d.name], calls="".join(calls(entry, d)))
     program += f"int main(void) {{ {''.join(f'drive_{d}(); ' for d in sources)}}}\n"
     sanitize = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    built = cc(program, *C.flags, *WARNINGS, *sanitize, "-o", folder / "driver", "-lm")
+    built = cc(program, *C.flags, "-O1", *WARNINGS, *sanitize, "-o", folder / "driver", "-lm")
     assert built.returncode == 0, built.stderr
     return subprocess.run(folder / "driver", capture_output=True, text=True)
 

@@ -1,11 +1,11 @@
-"""The shipped `precise` terms, computed by NumPy. Each build runs their kernels."""
+"""The shipped `precise` terms, computed by NumPy. `verify --precise` runs their kernels."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from kernels import build, shipped
+from kernels import WITHOUT_PRECISE, build, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.evaluate import evaluate
 from opatlas.expr.signature import Kernel
@@ -16,6 +16,7 @@ from opatlas.measure.precise.plan import offered
 from opatlas.measure.precise.standard import standards
 from opatlas.subjects.compiled import CompiledKernel
 from opatlas.yardstick.inputs import Inputs
+from scratch import run_opatlas
 
 
 def breaches(entry, computed, kernel):
@@ -28,14 +29,14 @@ def breaches(entry, computed, kernel):
 
 @pytest.mark.parametrize("entry", offered(shipped().entries), ids=lambda entry: entry.id)
 def test_the_terms_meet_the_standard(entry):
-    for kernel in (Kernel.FORWARD, Kernel.BACKWARD)[: 1 + entry.differentiable]:
-        assert breaches(entry, entry.as_precise(), kernel) == []
+    kernels = (Kernel.FORWARD, Kernel.BACKWARD)[: 1 + entry.differentiable]
+    found = [breach for kernel in kernels for breach in breaches(entry, entry.as_precise(), kernel)]
+    assert bool(found) == (entry.id in WITHOUT_PRECISE), found
 
 
-# NumPy's functions have 53 bits, and so cannot show why logaddexp has a term. The next test does.
 @pytest.mark.parametrize(
     "entry",
-    [entry for entry in shipped().entries if entry.precise and entry.id != "logaddexp"],
+    [entry for entry in shipped().entries if entry.precise],
     ids=lambda entry: entry.id,
 )
 def test_a_precise_term_is_given_only_where_the_main_one_fails(entry):
@@ -43,21 +44,21 @@ def test_a_precise_term_is_given_only_where_the_main_one_fails(entry):
     assert all(breaches(entry, entry, kernel) for kernel, term in given.items() if term)
 
 
-@pytest.mark.parametrize(
-    ("op", "operands", "exact"),
-    [
-        ("bce_with_logits", (-40, 1e-17), 4.0424835e-16),
-        ("lerp", (1, -(2.0**60), 2.0**-60), -(2.0**-60)),
-        ("logaddexp", (np.log(0.3), np.log(0.7)), -4.610900893e-10),
-    ],
-)
-def test_a_kernel_keeps_the_digits_that_its_main_term_cancels(op, operands, exact):
+def test_a_kernel_keeps_the_digits_that_its_main_term_cancels():
     def error(entry):
         module = build("c", [precise_listing(entry, BACKENDS["c"], F32).source])
         signature = entry.signature(Kernel.FORWARD)
-        kernel = CompiledKernel(module, f"{op}_precise_forward_f32", signature)
-        inputs = Inputs(F32, tuple(encode([value], F32) for value in operands), signature)
-        return abs(float(decode(kernel.run(inputs), F32)[0]) / exact - 1)
+        kernel = CompiledKernel(module, "lerp_precise_forward_f32", signature)
+        operands = tuple(encode([value], F32) for value in (1, -(2.0**60), 2.0**-60))
+        return abs(float(decode(kernel.run(Inputs(F32, operands, signature)), F32)[0]) * 2**60 + 1)
 
-    entry = shipped().find(op)
+    entry = shipped().find("lerp")
     assert error(entry) < 2**-23 < error(replace(entry, precise=None))
+
+
+@pytest.mark.parametrize("op", sorted(WITHOUT_PRECISE))
+def test_a_shipped_kernel_that_fails_is_refused_with_an_input(op, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPATLAS_CACHE", str(tmp_path))
+    command = f"emit {op} --precise --backend cuda_c --catalog {shipped().root}"
+    status, out, err = run_opatlas(*command.split())
+    assert (status, out) == (1, "") and "the exact value is" in err

@@ -50,8 +50,8 @@ class _Handler(http.server.SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+def cache(shared_folder):
+    return shared_folder / "site-cache"
 
 
 @pytest.fixture(scope="session")

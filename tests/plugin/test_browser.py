@@ -262,7 +262,7 @@ def test_from_another_name_to_a_copied_and_downloaded_kernel(ours, visit):
     page = visit(ours, "", permissions=["clipboard-read", "clipboard-write"])
     results = search(page, "swish")
     expect(results.first).to_have_attribute("href", re.compile(r"/ops/silu/(\?|$)"))
-    assert not [a for a in results.all() if "/silu/c/" in a.get_attribute("href")]
+    expect(results.and_(page.locator('[href*="/silu/c/"]'))).to_have_count(0)
     results.first.click()
     expect(page.locator("h1#top")).to_have_text("SiLU")
     for part in (".oa-plot img", ".oa-opening math"):

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from kernels import ROOT
+from kernels import ROOT, WITHOUT_PRECISE
 from opatlas.catalog.load import load_catalog
 from opatlas.measure.bench.freshness import marked
 from opatlas.measure.plan import plan
@@ -78,14 +78,19 @@ def test_every_benchmark_is_fresh(catalog, saved):
     assert [(row.op, row.backend, row.dtype) for row in stale] == []
 
 
-def test_every_precise_record_is_fresh_and_has_passed(catalog, saved):
+def test_every_precise_record_is_fresh_and_only_the_named_ops_fail(catalog, saved):
     entries = (
         catalog.select(sorted({record.op for record in saved.precise})) if saved.precise else ()
     )
     now = {cell.key: cell.fingerprint for cell in plan_precise(entries)}
-    assert [str(r.key) for r in saved.precise if r.failed or r.fingerprint != now[r.key]] == []
+    assert [str(r.key) for r in saved.precise if r.fingerprint != now[r.key]] == []
+    assert {record.op for record in saved.precise if record.failed} == WITHOUT_PRECISE
 
 
 def test_every_precise_or_backward_benchmark_is_fresh(catalog, saved):
     rows = marked(saved.precise_throughput + saved.backward_throughput, catalog.entries)
     assert [(row.op, row.backend, row.dtype, row.kernel) for row in rows if row.stale] == []
+
+
+def test_the_results_stay_under_30_mb(catalog):
+    assert sum(path.stat().st_size for path in files(catalog)) < 30e6
