@@ -33,7 +33,7 @@ def assemble(
     if len(undrawn) >= _WORTH_A_POOL:
         _draw_ahead(undrawn, evidence.cells, cache)
     site = build_site(catalog, entries, evidence, layout, cache)
-    binding = (*evidence.cells, *(cell for cell in evidence.precise if cell.promised))
+    binding = (cell for cell in (*evidence.cells, *evidence.precise) if cell.is_binding)
     failures = [line for check in evidence.entry_checks for line in check.failures]
     return site, failures + [cell.shown.failure for cell in binding if cell.shown.failed]
 

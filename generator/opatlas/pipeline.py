@@ -16,11 +16,10 @@ from opatlas.measure.entry.schedule import check_entries
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.ordinary import with_ordinary
 from opatlas.measure.precise.plan import offered, plan_precise
-from opatlas.measure.precise.schedule import PreciseVerifier
+from opatlas.measure.precise.schedule import precise_cells, verify_precise
 from opatlas.measure.variants import BACKEND, study_variants
-from opatlas.measure.verify.cells import resolve_cells
+from opatlas.measure.verify.cells import resolve_cells, verify_ordinary
 from opatlas.measure.verify.dispatch import with_other_modules_marked
-from opatlas.measure.verify.further import with_earlier_failures
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
 from opatlas.records.cell import Cell
@@ -52,14 +51,14 @@ def gather(
     toolchains = {**dict.fromkeys(BACKENDS, _LEFT_OUT), **probed}
     agenda = Agenda(Reuse.ANY_DEVICE if verify == "missing" else Reuse.NONE)
     verifier = Verifier(catalog, cache, toolchains, agenda, saved.measurements)
-    planned = with_earlier_failures(list(plan(catalog, entries)), saved.measurements)
-    verifier.verify(planned)
+    planned = list(plan(catalog, entries))
+    verify_ordinary(verifier, planned)
     cells = resolve_cells(verifier, planned, saved.measurements)
-    precise = PreciseVerifier(catalog, cache, toolchains, agenda, saved.precise)
+    of_precise = Verifier(catalog, cache, toolchains, agenda, saved.precise)
     planned_precise = list(plan_precise(offered(entries)))
-    precise.verify_precise(planned_precise)
-    precise_cells = precise.cells(planned_precise, saved.precise)
-    print(_tally([(verifier, cells), (precise, precise_cells)], verify), file=sys.stderr)
+    verify_precise(of_precise, planned_precise)
+    precise = precise_cells(of_precise, planned_precise, saved.precise)
+    print(_tally([(verifier, cells), (of_precise, precise)], verify), file=sys.stderr)
     return Evidence(
         cells=with_other_modules_marked(cells, catalog, entries, saved),
         entry_checks=check_entries(entries, cache, saved.entry_checks, agenda),
@@ -69,7 +68,7 @@ def gather(
         throughput=marked(saved.throughput, entries),
         backward_throughput=marked(saved.backward_throughput, entries),
         precise_throughput=marked(saved.precise_throughput, entries),
-        precise=with_ordinary(precise_cells, cells, entries),
+        precise=with_ordinary(precise, cells, entries),
         frameworks=resolved(entries, saved.frameworks),
     )
 

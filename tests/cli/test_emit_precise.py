@@ -14,7 +14,8 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F16, F32
 from opatlas.measure.bench import schedule as bench
 from opatlas.measure.precise.plan import offered, plan_precise, why_device_lacks
-from opatlas.measure.precise.schedule import PreciseVerifier
+from opatlas.measure.precise.schedule import precise_cells, verify_precise
+from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
 from opatlas.runtime.probe import probe
 from opatlas.runtime.runner import Toolchain
@@ -87,11 +88,11 @@ def test_a_failed_listing_is_refused_with_its_input(verified, arguments):
 def test_no_backend_of_a_page_offers_terms_that_failed_on_one(verified):
     catalog = load_catalog(verified.folder / "catalog")
     toolchains = {**probe(["c"]), "cuda_c": "no GPU"}
-    verifier = PreciseVerifier(catalog, Cache(verified.folder / "cache"), toolchains)
+    verifier = Verifier(catalog, Cache(verified.folder / "cache"), toolchains)
     backends = [BACKENDS[name] for name in toolchains]
     planned = list(plan_precise(catalog.select(["scaled", "lossy"]), backends, [F32]))
-    verifier.verify_precise(planned)
-    cuda = [cell for cell in verifier.cells(planned, []) if cell.key.backend == "cuda_c"]
+    verify_precise(verifier, planned)
+    cuda = [cell for cell in precise_cells(verifier, planned, []) if cell.key.backend == "cuda_c"]
     assert {cell.key.op for cell in cuda if is_offered([cell])} == {"scaled"}
 
 
@@ -142,9 +143,9 @@ def test_every_op_that_has_precise_kernels_is_verified_unasked():
 
 def test_a_device_without_f64_leaves_unmeasured_only_what_computes_in_it(tmp_path, monkeypatch):
     exp, opencl = shipped().find("exp"), BACKENDS["opencl_c"]
-    verifier = PreciseVerifier(shipped(), Cache(tmp_path), {opencl.id: NO_F64})
-    verifier.verify_precise(list(plan_precise([exp], [opencl], [F32])))
-    found = {(record.status, record.reason) for record in verifier.precise.values()}
+    verifier = Verifier(shipped(), Cache(tmp_path), {opencl.id: NO_F64})
+    verify_precise(verifier, list(plan_precise([exp], [opencl], [F32])))
+    found = {(record.status, record.reason) for record in verifier.records.values()}
     assert found == {
         ("unmeasured", "A small GPU has no f64, in which the precise listing computes")
     }

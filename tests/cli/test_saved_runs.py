@@ -97,7 +97,7 @@ def small_benchmarks(monkeypatch):
         return ((job, function(job)) for job in jobs)
 
     monkeypatch.setattr(kernel, "elements", lambda *_: kernel.PATTERN)
-    monkeypatch.setattr(schedule, "run_jobs", in_process)
+    monkeypatch.setattr("opatlas.measure.task.run_jobs", in_process)
     return schedule
 
 

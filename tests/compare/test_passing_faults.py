@@ -9,7 +9,6 @@ from kernels import shipped
 from opatlas.errors import OpatlasError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F16, F32, dtype_named
-from opatlas.measure.compare import schedule
 from opatlas.runtime.worker import Failure
 from opatlas.subjects.frameworks import Session
 from opatlas.yardstick import pytorch
@@ -63,7 +62,7 @@ def compare(tmp_path, monkeypatch):
         done = project.run(COMMAND)
         return done, [path.read_bytes() for path in tmp_path.glob("catalog/results/*/*")]
 
-    monkeypatch.setattr(schedule, "run_jobs", in_this_process)
+    monkeypatch.setattr("opatlas.measure.task.run_jobs", in_this_process)
     return run
 
 

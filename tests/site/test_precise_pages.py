@@ -13,8 +13,9 @@ from opatlas.listings import precise_listing
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.ordinary import with_ordinary
 from opatlas.measure.precise.plan import plan_precise
-from opatlas.measure.precise.schedule import PreciseVerifier
+from opatlas.measure.precise.schedule import precise_cells, verify_precise
 from opatlas.measure.verify.cells import resolve_cells
+from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.evidence import Evidence
 from opatlas.records.precise import Truth
 from opatlas.records.throughput import Regime, Throughput
@@ -29,13 +30,14 @@ ENTRIES = [replace(shipped().find("gelu"), precise=None), *shipped().select(["re
 
 @pytest.fixture(scope="module")
 def evidence(cache):
-    verifier = PreciseVerifier(shipped(), cache, probe(["c"]))
+    verifier = Verifier(shipped(), cache, probe(["c"]))
     planned = list(plan(shipped(), ENTRIES, [BACKENDS["c"]], [F32, F16]))
     verifier.verify(planned)
     cells = resolve_cells(verifier, planned, [])
     precise = list(plan_precise(ENTRIES, [BACKENDS["c"]], [F32, F16]))
-    verifier.verify_precise(precise)
-    return Evidence(cells, precise=with_ordinary(verifier.cells(precise, []), cells, ENTRIES))
+    verify_precise(verifier, precise)
+    verified = precise_cells(verifier, precise, [])
+    return Evidence(cells, precise=with_ordinary(verified, cells, ENTRIES))
 
 
 @pytest.fixture

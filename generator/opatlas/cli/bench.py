@@ -66,7 +66,7 @@ def bench(
         print("\n".join([*_table(outcome.rows), *_summaries(outcome.rows)]))
     if outcome.taken:
         print(f"opatlas: {outcome.taken:,} kernels have fresh saved timings", file=sys.stderr)
-    left = [(job.backend_id, job.entry.id) for job in outcome.left]
+    left = [(task.subject, task.entry.id) for task in outcome.left]
     unsaved = report_saving(saver, left, "timings")
     for line in [
         *unsaved,

@@ -54,7 +54,7 @@ def verify(
     from opatlas.catalog.load import load_catalog, writable_catalog
     from opatlas.cli.saving import report_saving, start_agenda
     from opatlas.measure.sweep import MOST_SHARDS
-    from opatlas.measure.verify.request import Request
+    from opatlas.measure.verify.request import VerifyRequest
     from opatlas.records.cell import status_document
     from opatlas.yardstick.inputs import covers_every_value
 
@@ -77,11 +77,11 @@ def verify(
         writable_catalog(catalog_dir)
     catalog = load_catalog(catalog_dir, only=ops or None)
     agenda, saver = start_agenda(catalog, missing, deadline, save)
-    request = Request(
-        catalog, ops, backends, dtypes, kernel, (index, count), exhaustive, agenda, saver
-    )
-    run = request.precise() if precise else request.ordinary()
-    verifier, local, cells, binding, checks, *_ = run
+    run = VerifyRequest(
+        catalog, ops, backends, dtypes, kernel, (index, count), exhaustive, precise, agenda, saver
+    ).run()
+    verifier, local, cells, checks, *_ = run
+    binding = [cell for cell in cells if cell.is_binding]
 
     _say_unswept(run.unswept)
     problems = [line for check in checks for line in check.failures]

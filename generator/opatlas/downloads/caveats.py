@@ -9,8 +9,9 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
 from opatlas.listings import why_unsupported
 from opatlas.measure.plan import plan
+from opatlas.measure.task import Fresh
 from opatlas.records.cache import Cache
-from opatlas.records.fingerprint import fingerprint
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.measurement import Status
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.saved import load_saved
@@ -42,9 +43,7 @@ def derivative_caveats(entries: Sequence[Entry], cache: Cache) -> dict[str, froz
     """By op, from whether PyTorch can differentiate its reference."""
     pytorch = pytorch_description()
     caveats = {e.id: _UNKNOWN if _needs_derivative(e, F32) else frozenset() for e in entries}
-    store = Store[Entry](
-        cache, "derivative", lambda e: fingerprint(e.reference, sorted(e.params.items()), pytorch)
-    )
+    store = Store[Entry](cache, "derivative", lambda e: fingerprint(*reference_parts(e), pytorch))
     asked = [entry for entry in entries if caveats[entry.id] and pytorch]
     for entry, answer in run_jobs(_has_derivative, asked, store=store, workers=1):
         caveats[entry.id] = _MEANING.get(answer, _UNKNOWN)
@@ -61,9 +60,9 @@ def _has_saved_backward(catalog: Catalog, entry: Entry) -> bool:
         saved = load_saved(catalog.root, [entry.id]).measurements
     except OpatlasError:  # damaged results are no reason to withhold a listing
         return False
-    ran = {m.fingerprint for m in saved if m.status is Status.MEASURED}
+    ran = Fresh(m for m in saved if m.status is Status.MEASURED)
     cells = plan(catalog, [entry], dtypes=[F32])
-    return any(cell.kernel is Kernel.BACKWARD and cell.fingerprint in ran for cell in cells)
+    return any(cell.kernel is Kernel.BACKWARD and ran.of(cell) for cell in cells)
 
 
 def _has_derivative(entry: Entry) -> bytes:

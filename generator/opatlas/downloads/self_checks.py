@@ -14,7 +14,7 @@ from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, bits_type, encode, is_nan, same_bits
 from opatlas.listings import listing, op_spec
 from opatlas.records.cache import Cache
-from opatlas.records.fingerprint import fingerprint
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.tiers import BRONZE, silver_ulps
 from opatlas.runtime.jobs import Store, run_jobs
 from opatlas.runtime.worker import Failure
@@ -74,7 +74,7 @@ def _expected(jobs: Iterable[_Job], cache: Cache) -> Iterator[tuple[_Job, Expect
 
 def _cache_key(job: _Job) -> str:
     entry, inputs = job
-    reference = (entry.reference, entry.op_expr.text, sorted(entry.params.items()))
+    reference = (*reference_parts(entry), entry.op_expr.text)
     return fingerprint(reference, inputs.fingerprint, pytorch_description(), has_oracle())
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeVar
 
-from opatlas.records.saved import Savable
+from opatlas.records.results_file import Savable
 from opatlas.runtime.runner import Toolchain
 
 S = TypeVar("S", bound=Savable)
@@ -28,17 +28,23 @@ class Agenda:
     keep: Callable[[Sequence[Savable]], None] = lambda records: None
     """Is given each op's new records when they are done, so that a later stop loses none."""
 
-    def stand_in(self, fresh: Iterable[S], toolchain: Toolchain) -> S | None:
+    def stand_in(self, fresh: Iterable[S], toolchain: Toolchain | None) -> S | None:
         """The one of these saved records that makes a run with this toolchain needless."""
         if self.reuse is Reuse.NONE:
             return None
         for record in fresh:
+            if not toolchain:
+                return record
             source = record.provenance
             if not source or (source.device_kind == "none" and not toolchain.cannot_run):
                 continue  # it was only compiled, and here it can run
             if self.reuse is Reuse.ANY_DEVICE or source.device == toolchain.device:
                 return record
         return None
+
+    @property
+    def unsaved(self) -> "Agenda":
+        return Agenda(self.reuse, self.deadline)
 
 
 EVERYTHING = Agenda()

@@ -3,24 +3,30 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from opatlas.catalog.model import Catalog, Entry
 from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import DTYPES, F32, DType
 from opatlas.listings import dispatch_listing, listing, why_backend_lacks, why_unsupported
-from opatlas.records.fingerprint import fingerprint
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.measurement import CellKey, Lack, Measurement, Status
 from opatlas.records.row_kinds import RowKind
+from opatlas.runtime.runner import Toolchain
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.inputs import inputs_for
-from opatlas.yardstick.pytorch import conventions_tested
+from opatlas.yardstick.pytorch import conventions_tested, why_no_reference
 from opatlas.yardstick.rows.grading import yardstick_fingerprint
 
 
 @dataclass(frozen=True)
 class PlannedCell:
+    model: ClassVar[type[Measurement]] = Measurement
+    kind: ClassVar[str] = "cells"
+    """Its folder in the cache."""
+    title: ClassVar[str] = "verifying cells"
+
     entry: Entry
     backend_id: str
     dtype: DType
@@ -44,7 +50,19 @@ class PlannedCell:
 
     def record(self, status: Status, **fields: Any) -> Measurement:
         key = self.key._asdict()
-        return Measurement(**key, fingerprint=self.fingerprint, status=status, **fields)
+        return self.model(**key, fingerprint=self.fingerprint, status=status, **fields)
+
+    def source(self, catalog: Catalog) -> str:
+        """The text that the site lists for this cell, which is the text that is run."""
+        backend = BACKENDS[self.backend_id]
+        if self.kernel is Kernel.DISPATCH:
+            return dispatch_listing(catalog, backend).source
+        return listing(self.entry, backend, self.dtype).source
+
+    def why_not_with(self, toolchain: Toolchain) -> str | None:
+        if self.dtype.name in toolchain.lacks:
+            return f"{toolchain.device} has no {self.dtype}"
+        return None if toolchain.cannot_run else why_no_reference(self.entry)
 
 
 def plan(
@@ -92,17 +110,9 @@ def _yardstick(entry: Entry, dtype: DType, kernel: Kernel) -> str:
     if entry.by_row:
         return yardstick_fingerprint(entry, dtype, kernel)
     inputs = inputs_for(entry, dtype, kernel).fingerprint
-    reference = entry.reference, sorted(entry.params.items())
-    return fingerprint(*reference, inputs, GRADING_VERSION, *conventions_tested(entry, kernel))
+    ties = conventions_tested(entry, kernel)
+    return fingerprint(*reference_parts(entry), inputs, GRADING_VERSION, *ties)
 
 
 def module_fingerprint(source: str, backend: Backend) -> str:
     return fingerprint(backend.significant(source), backend.flags)
-
-
-def source_of(cell: PlannedCell, catalog: Catalog) -> str:
-    """The text that the site lists for this cell, which is the text that is run."""
-    backend = BACKENDS[cell.backend_id]
-    if cell.kernel is Kernel.DISPATCH:
-        return dispatch_listing(catalog, backend).source
-    return listing(cell.entry, backend, cell.dtype).source

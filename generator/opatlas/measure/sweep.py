@@ -1,37 +1,55 @@
-"""The exhaustive run: all 2^32 values of f32, a chunk at a time."""
+"""The exhaustive run: all 2^32 values of f32, a block at a time."""
 
 import functools
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32
-from opatlas.grouping import grouped
+from opatlas.formats.numerics import Array
 from opatlas.harness.memory import aligned
 from opatlas.measure.agenda import Agenda
-from opatlas.measure.plan import PlannedCell, source_of
+from opatlas.measure.plan import PlannedCell
+from opatlas.measure.task import Fresh, Task, run_tasks
 from opatlas.measure.verify.cell import Job, measured
-from opatlas.measure.verify.schedule import Verifier
+from opatlas.measure.verify.schedule import Verifier, error_record
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.record import Record
 from opatlas.records.sweeps import combine
-from opatlas.runtime.jobs import OutOfTimeError, run_jobs
+from opatlas.runtime.jobs import OutOfTimeError, Store
 from opatlas.runtime.runner import Module, Pointer, runner_for
-from opatlas.runtime.worker import Failure, allow, kernel_time_limit
+from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.agreement import GOLD, grade
 from opatlas.yardstick.inputs import inputs_at, inputs_for
 from opatlas.yardstick.yardstick import Yardstick
 
-P = TypeVar("P", bound=PlannedCell)
-M = TypeVar("M", bound=Measurement)
+BLOCK = 1 << 18  # smaller ones spend more time in Python than they save in the cache
+MOST_SHARDS = (1 << 32) // BLOCK
+_BLOCKS_A_TASK = 128
 
-_CHUNK = 1 << 18  # smaller ones spend more time in Python than they save in the cache
-_CHUNKS = (1 << 32) // _CHUNK
-_CHUNKS_A_TASK = 128
-MOST_SHARDS = _CHUNKS
+
+@dataclass(frozen=True, kw_only=True)
+class Share(Job, Task):
+    """Some of a shard's blocks."""
+
+    blocks: range
+    sampled: Measurement
+
+    def inputs(self) -> Iterator[tuple[int, Array]]:
+        """Each block with its values, in one aligned array that the next block overwrites."""
+        x = aligned(BLOCK, np.dtype(np.uint32))
+        x[:] = np.arange(self.blocks.start * BLOCK, (self.blocks.start + 1) * BLOCK)
+        for block in self.blocks:
+            yield block, x
+            x += BLOCK
+
+    @property
+    def module(self) -> Module:
+        return _built(self.cell.backend_id, self.source)
 
 
 class _Sweeps(Record):
@@ -53,34 +71,54 @@ def can_sweep(verifier: Verifier, cell: PlannedCell) -> bool:
 
 def sweep_each(
     verifier: Verifier,
-    cells: Sequence[P],
+    cells: Sequence[PlannedCell],
     shard: tuple[int, int],
     agenda: Agenda,
-    sweep: Callable[[P], M],
-) -> list[M]:
+    sweep: Callable[[Verifier, PlannedCell, tuple[int, int]], Measurement],
+) -> list[Measurement]:
     """The new runs of this shard, as far as the agenda goes. The rest join `verifier.left`."""
-    saved, records = grouped((r for r in verifier.saved if r.part == shard), lambda r: r.key), []
+    fresh, records = Fresh(r for r in verifier.saved if r.part == shard), []
     for cell in (cell for cell in cells if can_sweep(verifier, cell)):
-        fresh = (r for r in saved.get(cell.key, ()) if r.fingerprint == cell.fingerprint)
-        if agenda.stand_in(fresh, verifier.toolchain(cell.backend_id)):
+        if agenda.stand_in(fresh.of(cell), verifier.toolchain(cell.backend_id)):
             continue
         try:
-            records.append(sweep(cell))
+            records.append(sweep(verifier, cell, shard))
             agenda.keep(records[-1:])
         except OutOfTimeError:
             verifier.left.add(cell.key)
     return records
 
 
+def run_shard(
+    verifier: Verifier,
+    cell: PlannedCell,
+    shard: tuple[int, int],
+    function: Callable[[Share], Measurement],
+    combine: Callable[[Sequence[Any], tuple[int, int]], Measurement],
+    store: Store[Share] | None = None,
+) -> Measurement:
+    """One record of the shard's inputs, or of the first failure. Raises OutOfTimeError."""
+    (index, count), sampled = shard, verifier.records[cell.key]
+    blocks = range(MOST_SHARDS * (index - 1) // count, MOST_SHARDS * index // count)
+    job = cell, cell.source(verifier.catalog), verifier.cache
+    shares = [
+        Share(*job, key=i, blocks=blocks[i : i + _BLOCKS_A_TASK], sampled=sampled)
+        for i in range(0, len(blocks), _BLOCKS_A_TASK)
+    ]
+    title, agenda = f"{cell.key}: blocks of inputs", verifier.agenda.unsaved
+    done = run_tasks(function, shares, agenda, title=title, store=store, until_failure=True)
+    if done.failures:
+        error = error_record(cell, verifier.toolchain(cell.backend_id), done.failures[0][1])
+        return error.model_copy(update={"part": shard})
+    return combine(done.whole(), shard)
+
+
 def sweep(verifier: Verifier, cell: PlannedCell, shard: tuple[int, int]) -> Measurement:
-    """Runs this shard's share of the inputs through the cell."""
-    index, count = shard
-    chunks = range(_CHUNKS * (index - 1) // count, _CHUNKS * index // count)
-    shares = [chunks[i : i + _CHUNKS_A_TASK] for i in range(0, len(chunks), _CHUNKS_A_TASK)]
+    """Of an ordinary cell. Whole shards are cached, and count in later runs and builds."""
     sampled, earlier = verifier.records[cell.key], cached_sweeps(verifier, cell)
     record = next((record for record in earlier if record.part == shard), None)
     if record is None:
-        record = _sweep_cell(verifier, cell, shares, shard)
+        record = run_shard(verifier, cell, shard, _grade, combine)
         if record.status is Status.MEASURED:
             kept = _Sweeps(parts=(*earlier, record))
             verifier.cache.write("sweeps", verifier.run_key(cell), kept)
@@ -89,43 +127,26 @@ def sweep(verifier: Verifier, cell: PlannedCell, shard: tuple[int, int]) -> Meas
     return record.model_copy(update=sample)
 
 
-def _sweep_cell(
-    verifier: Verifier, cell: PlannedCell, shares: list[range], shard: tuple[int, int]
-) -> Measurement:
-    job, parts = Job(cell, source_of(cell, verifier.catalog), verifier.cache), {}
-    title = f"{cell.key}: blocks of inputs"
-    jobs, deadline = [(job, share) for share in shares], verifier.agenda.deadline
-    for (_, share), result in run_jobs(_run_chunks, jobs, title=title, deadline=deadline):
-        if isinstance(result, Failure):
-            return verifier.error(cell, result).model_copy(update={"part": shard})
-        parts[share.start] = result
-    return combine([parts[start] for start in sorted(parts)], shard)
-
-
 @functools.lru_cache(1)
-def built(backend_id: str, source: str) -> Module:
+def _built(backend_id: str, source: str) -> Module:
     """Once in each worker, whose tasks all run the same kernel."""
     return runner_for(backend_id).build([source])
 
 
-def _run_chunks(share: tuple[Job, range]) -> Measurement:
-    job, chunks = share
-    cell, entry = job.cell, job.cell.entry
-    subject = emitted_kernel(built(cell.backend_id, job.source), entry, F32, cell.kernel, cell.act)
+def _grade(share: Share) -> Measurement:
+    cell, entry = share.cell, share.cell.entry
+    subject = emitted_kernel(share.module, entry, F32, cell.kernel, cell.act)
     signature = inputs_for(entry, F32, cell.kernel).signature
     allow(10 * kernel_time_limit())
-    x, output = (aligned(_CHUNK, np.dtype(np.uint32)) for _ in range(2))
-    x[:] = np.arange(chunks.start * _CHUNK, (chunks.start + 1) * _CHUNK)
-    result, total = GOLD, 0
-    for _ in chunks:
+    output, result, total = aligned(BLOCK, np.dtype(np.uint32)), GOLD, 0
+    for _, x in share.inputs():
         if len(inputs := inputs_at(F32, (x,), signature)):
             yardstick = Yardstick(entry, inputs)
             if cell.kernel is Kernel.FORWARD:
                 # The guards were checked on the sample. The poison is never the right answer.
                 got = np.bitwise_xor(yardstick.contiguous, 0x40000000, out=output)
-                subject.call([Pointer(x), Pointer(output)], _CHUNK)
+                subject.call([Pointer(x), Pointer(output)], BLOCK)
             else:
                 got = subject.run(inputs)
             result, total = result.joined(grade(got, yardstick)), total + len(inputs)
-        x += _CHUNK
-    return measured(job, result, inputs=total)
+    return measured(share, result, inputs=total)

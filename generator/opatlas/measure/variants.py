@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,20 +12,20 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
 from opatlas.formats.numerics import Array, decode, same_bits, ulp_distance
-from opatlas.grouping import grouped
 from opatlas.listings import listing
 from opatlas.measure.agenda import EVERYTHING, Agenda
 from opatlas.measure.departures import SLIGHT, Sample
 from opatlas.measure.plan import listing_fingerprint
 from opatlas.measure.rows.variants import study_rows
-from opatlas.measure.verify.cell import provenance
+from opatlas.measure.task import Fresh, Task, provenance, run_tasks
 from opatlas.records.cache import Cache
-from opatlas.records.fingerprint import fingerprint
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.record import Example
+from opatlas.records.results_file import Savable
 from opatlas.records.variants import VariantResult
-from opatlas.runtime.jobs import Store, run_jobs
+from opatlas.runtime.jobs import Store
 from opatlas.runtime.runner import Toolchain, runner_for
-from opatlas.runtime.worker import Failure, allow, kernel_time_limit
+from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.subjects.compiled import CompiledKernel, emitted_kernel
 from opatlas.yardstick.agreement import GRADING_VERSION, disagreement, grade, most_telling
 from opatlas.yardstick.error import Errors, current_fingerprint, errors_in_ulp
@@ -40,10 +40,10 @@ BACKEND = BACKENDS["c"]
 _STUDY_VERSION = 3
 
 
-class _Job(NamedTuple):
+@dataclass(frozen=True)
+class _Study(Task):
     entry: Entry
     variant: str
-    fingerprint: str
     cache: Cache
 
 
@@ -55,39 +55,43 @@ def study_variants(
     saved: Iterable[VariantResult] = (),
 ) -> tuple[VariantResult, ...]:
     """A variant that can neither be run nor has a saved study has no result, and fails nothing."""
-    jobs = [_Job(e, v.id, _fingerprint(e, v.id), cache) for e in entries for v in e.variants]
-    fresh = grouped(saved, lambda result: result.fingerprint)
-    results = {job: fresh[job.fingerprint][0] for job in jobs if job.fingerprint in fresh}
-    if isinstance(toolchain, str):
-        return tuple(results.values())
+    here, fresh = None if isinstance(toolchain, str) else toolchain, Fresh(saved)
+    tasks = [
+        _Study(e, v.id, cache, key=(e.id, v.id), fingerprint=_fingerprint(e, v.id), toolchain=here)
+        for e in entries
+        for v in e.variants
+    ]
+    known = fresh.of(*tasks)
+    if not here:
+        return tuple(result for task in tasks for result in fresh.of(task)[:1])
     # Without PyTorch or the oracle a study has no tier and no errors, and a saved one says more.
-    whole = {job for job in jobs if has_oracle() and not why_no_reference(job.entry)}
-    machine = toolchain.name, toolchain.device, pytorch_description(), has_oracle()
-    store = Store[_Job](
-        cache,
-        "variants",
-        lambda job: fingerprint(job.fingerprint, machine),
-        VariantResult,
-        lambda job: agenda.stand_in(fresh.get(job.fingerprint, ()), toolchain),
+    whole = {e.id for e in entries if e.variants and has_oracle() and not why_no_reference(e)}
+    machine = here.name, here.device, pytorch_description(), has_oracle()
+
+    def keep(results: Sequence[Savable]) -> None:
+        agenda.keep([result for result in results if result.op in whole and result not in known])
+
+    done = run_tasks(
+        _study,
+        [task for task in tasks if task.entry.id in whole or not fresh.of(task)],
+        replace(agenda, keep=keep),
+        known,
+        title="running variants",
+        store=Store[_Study](
+            cache, "variants", lambda task: fingerprint(task.fingerprint, machine), VariantResult
+        ),
     )
-    wanted = [job for job in jobs if job in whole or job not in results]
-    for job, result in run_jobs(
-        _study, wanted, title="running variants", store=store, deadline=agenda.deadline
-    ):
-        if isinstance(result, Failure):
-            what = f"{job.entry.id}: variant {job.variant}"
-            print(f"opatlas: {what} not measured: {result.reason}", file=sys.stderr)
-            continue
-        results[job] = result
-        if job in whole and result not in fresh.get(job.fingerprint, ()):
-            agenda.keep([result])
-    return tuple(results[job] for job in jobs if job in results)
+    for task, failure in done.failures:
+        what = f"{task.entry.id}: variant {task.variant}"
+        print(f"opatlas: {what} not measured: {failure.reason}", file=sys.stderr)
+    found = Fresh([*done.whole(), *known])
+    return tuple(result for task in tasks for result in found.of(task)[:1])
 
 
 def _fingerprint(entry: Entry, variant: str) -> str:
     return fingerprint(
         (_STUDY_VERSION, GRADING_VERSION, entry.id, variant),
-        (entry.inputs, entry.reference, sorted(entry.params.items())),
+        (entry.inputs, *reference_parts(entry)),
         [listing_fingerprint(e, BACKEND, F32) for e in (entry, entry.as_variant(variant))],
         (yardstick_fingerprint(entry, F32, Kernel.FORWARD), SPECIAL_ROWS_FINGERPRINT)
         if entry.by_row
@@ -111,14 +115,14 @@ def run_formulation(job: tuple[Entry, Inputs]) -> Array:
     return got
 
 
-def _study(job: _Job) -> VariantResult:
-    entry, variant, _, cache = job
+def _study(task: _Study) -> VariantResult:
+    entry, variant, cache = task.entry, task.variant, task.cache
     result = partial(
         VariantResult,
         op=entry.id,
         variant=variant,
         backend=BACKEND.id,
-        fingerprint=job.fingerprint,
+        fingerprint=task.fingerprint,
         provenance=provenance(runner_for(BACKEND.id).toolchain),
     )
     if entry.by_row:

@@ -33,6 +33,11 @@ class Cell:
         return self.shown.key
 
     @property
+    def is_binding(self) -> bool:
+        """Whether its failure fails a command or a build."""
+        return True
+
+    @property
     def row(self) -> dict[str, Any]:
         """As JSON has it."""
         runs = [self._fields(record) for record in self.measurements]

@@ -65,6 +65,10 @@ class EntryCheck(Record):
         return self
 
     @property
+    def key(self) -> str:
+        return self.op
+
+    @property
     def failed(self) -> bool:
         return bool(self.counterexamples or self.error)
 

@@ -116,6 +116,10 @@ class PreciseCell(Cell):
     """A precise kernel of this op and dtype broke the rule on some backend. All have one term."""
 
     @property
+    def is_binding(self) -> bool:
+        return self.promised
+
+    @property
     def withheld(self) -> bool:
         return self.shown.failed or self.suspect
 

@@ -25,11 +25,11 @@ from opatlas.records.results_file import (
     LISTS,
     DamagedResultsError,
     ResultsFile,
+    Savable,
     file_name,
     list_in,
     read_results,
 )
-from opatlas.records.results_file import Savable as Savable
 from opatlas.records.throughput import Throughput
 from opatlas.records.variants import VariantResult
 

@@ -55,6 +55,11 @@ class Throughput(Record):
     """Set on loading, if the kernel has changed since."""
 
     @property
+    def key(self) -> tuple[str, str, str, Kernel, bool]:
+        """Of the kernel. Its rows in both regimes come from one run."""
+        return self.op, self.backend, self.dtype, self.kernel, self.precise
+
+    @property
     def counts_against_torch(self) -> bool:
         """Whether it has a ratio that a summary may use."""
         return bool(self.vs_torch) and not self.stale and Peer.TORCH not in self.disturbed

@@ -139,3 +139,7 @@ class VariantResult(Record):
     """The main term's, for the same kinds and lengths in the same order."""
     special_rows: tuple[SpecialRow, ...] = ()
     """Those on which the variant's result is more than rounding away from the main term's."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.op, self.variant

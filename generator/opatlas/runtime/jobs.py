@@ -21,7 +21,7 @@ class OutOfTimeError(Exception):
     """The deadline has passed. Every result that came before it has been given."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Store(Generic[J]):
     """Where results are kept. A failure never is: it may be the machine's fault, and pass."""
 
@@ -30,10 +30,9 @@ class Store(Generic[J]):
     key: Callable[[J], str]
     model: type[Record] | None = None
     """None for results that are bytes."""
-    saved: Callable[[J], Any] = lambda job: None
-    """A result from elsewhere that will do where the cache has none."""
-    hits: int = 0
-    misses: int = 0
+
+    def read(self, job: J) -> Any:
+        return self.cache.read(self.kind, self.key(job), self.model)
 
 
 @dataclass(frozen=True)
@@ -66,15 +65,11 @@ def run_jobs(
     """
     missing = []
     for job in jobs:
-        if store and (kept := store.cache.read(store.kind, store.key(job), store.model)):
-            store.hits += 1
-            yield job, kept
-        elif store and (kept := store.saved(job)):
+        if store and (kept := store.read(job)):
             yield job, kept
         else:
             missing.append(job)
     if store and missing:
-        store.misses += len(missing)
         store.cache.check_writable()
     batches = grouped(missing, batching.together).values() if batching else ([j] for j in missing)
     waiting = deque(batches)

@@ -1,6 +1,6 @@
 """What a benchmark's worker does: check a kernel's output, then time it."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,12 +13,11 @@ from opatlas.formats.numerics import Array
 from opatlas.harness.memory import aligned
 from opatlas.listings import listing, precise_listing
 from opatlas.measure.bench.disturbance import unsteady
-from opatlas.measure.bench.freshness import bench_fingerprint
 from opatlas.measure.bench.pytorch import pytorch_timer
 from opatlas.measure.bench.timing import time_in_turns
 from opatlas.measure.bench.workload import COLS, PATTERN, elements, pattern, row_pattern
 from opatlas.measure.precise.plan import precise_symbol
-from opatlas.measure.verify.cell import provenance
+from opatlas.measure.task import Task, provenance
 from opatlas.records.measurement import Tier
 from opatlas.records.throughput import Peer, Regime, Throughput
 from opatlas.runtime.runner import Call, Pointer, column_places, runner_for
@@ -30,28 +29,31 @@ from opatlas.yardstick.rows.yardstick import RowYardstick
 from opatlas.yardstick.yardstick import Yardstick
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Benchmark(Task):
     entry: Entry
-    backend_id: str
     dtype: DType
-    kernel: Kernel = Kernel.FORWARD
-    precise: bool = False
+    kernel: Kernel
+    precise: bool
+
+    def records(self, result: list[Throughput]) -> list[Throughput]:
+        return result
 
     def __str__(self) -> str:
         kind = ["precise"] * self.precise + [self.kernel] * (self.kernel is not Kernel.FORWARD)
-        return " ".join([self.entry.id, self.backend_id, self.dtype.name, *kind])
+        return " ".join([self.entry.id, self.subject, self.dtype.name, *kind])
 
 
-def measure(job: Job) -> list[Throughput]:
+def measure(task: Benchmark) -> list[Throughput]:
     """One row for each regime, or none if the reference has no such dtype or no derivative."""
-    entry, backend_id, dtype, kernel, precise = job
-    backend, signature = BACKENDS[backend_id], entry.signature(kernel)
+    entry, dtype, kernel, precise = task.entry, task.dtype, task.kernel, task.precise
+    backend, signature = BACKENDS[task.subject], entry.signature(kernel)
     block, yardstick = _block(entry, dtype, kernel)
     try:
         expected = yardstick.contiguous
     except NoSuchReferenceError:
         return []
-    runner = runner_for(backend_id)
+    runner = runner_for(task.subject)
     symbol = precise_symbol(entry, dtype, kernel) if precise else kernel.symbol(entry.id, dtype)
     module = runner.build([(precise_listing if precise else listing)(entry, backend, dtype).source])
     toolchain, rows = runner.toolchain, []
@@ -85,12 +87,12 @@ def measure(job: Job) -> list[Throughput]:
         rows.append(
             Throughput(
                 op=entry.id,
-                backend=backend_id,
+                backend=task.subject,
                 dtype=dtype.name,
                 kernel=kernel,
                 precise=precise,
                 regime=regime,
-                fingerprint=bench_fingerprint(entry, backend, dtype, precise=precise),
+                fingerprint=task.fingerprint,
                 provenance=provenance(toolchain),
                 elements=n,
                 cols=call.cols,

@@ -12,7 +12,8 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
 from opatlas.grouping import grouped
 from opatlas.measure.compare.rows import rows_fingerprint
-from opatlas.records.fingerprint import fingerprint
+from opatlas.measure.task import Fresh
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.frameworks import COMPARED_DTYPES, Comparison, ComparisonKey
 from opatlas.records.measurement import Status
 from opatlas.yardstick.agreement import GRADING_VERSION
@@ -44,7 +45,7 @@ class Planned:
         yardstick = rows_fingerprint if entry.by_row else current_fingerprint
         return fingerprint(
             (COMPARISON_VERSION, GRADING_VERSION, graph and opset(graph)),
-            (self.key.spelling, entry.operands, entry.reference, sorted(entry.params.items())),
+            (self.key.spelling, entry.operands, *reference_parts(entry)),
             entry.bounds,
             yardstick(entry, self.dtype, self.kernel),
         )
@@ -73,17 +74,17 @@ def plan(
 def resolved(entries: Iterable[Entry], saved: Iterable[Comparison]) -> tuple[Comparison, ...]:
     """For each comparison: the latest fresh record, or why there is none."""
     by_date = sorted(saved, key=lambda r: r.provenance.date if r.provenance else "")
-    by_key = grouped(by_date, lambda record: record.key)
-    return tuple(_shown(planned, by_key.get(planned.key, [])) for planned in plan(entries))
+    fresh, by_key = Fresh(by_date), grouped(by_date, lambda record: record.key)
+    return tuple(_shown(planned, by_key.get(planned.key, []), fresh) for planned in plan(entries))
 
 
-def _shown(planned: Planned, records: Sequence[Comparison]) -> Comparison:
+def _shown(planned: Planned, records: Sequence[Comparison], fresh: Fresh[Comparison]) -> Comparison:
     if not records:
         command = f"opatlas compare {planned.entry.id} --save"
         return planned.record(Status.UNMEASURED, reason=f"no run is saved; `{command}` makes one")
-    current, last = planned.fingerprint, records[-1]
-    if fresh := [record for record in records if record.fingerprint == current]:
-        return fresh[-1]
+    if current := fresh.of(planned):
+        return current[-1]
+    last = records[-1]
     return planned.record(
         Status.STALE, reason=_STALE, version=last.version, provenance=last.provenance
     )

@@ -1,42 +1,46 @@
 """Running comparisons. A worker serves one framework, since each takes seconds to import."""
 
-import datetime
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opatlas.catalog.frameworks.registry import FRAMEWORKS, Framework
+from opatlas.catalog.frameworks.registry import Framework
 from opatlas.catalog.model import Entry
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
 from opatlas.measure.compare import elements, rows
 from opatlas.measure.compare.plan import Planned, plan
+from opatlas.measure.task import Task, provenance, run_tasks
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.frameworks import Comparison, Divergence
-from opatlas.records.measurement import Provenance, Status
-from opatlas.runtime.jobs import run_jobs
+from opatlas.records.measurement import Status
 from opatlas.runtime.machine import cpu_name
+from opatlas.runtime.runner import Toolchain
 from opatlas.runtime.worker import Failure
 from opatlas.subjects.frameworks import RefusalError, Session, why_missing
 from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.inputs import inputs_for
-from opatlas.yardstick.pytorch import installed_convention, pytorch_description, why_no_pytorch
+from opatlas.yardstick.pytorch import installed_convention, why_no_pytorch
 from opatlas.yardstick.yardstick import Yardstick
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Spellings(Task):
+    """All comparisons of one op in one framework, since some are judged by the others."""
+
     entry: Entry
-    framework: str
-    dtypes: tuple[DType, ...]
+    planned: tuple[Planned, ...]
     cache: Cache
 
-    @property
-    def planned(self) -> list[Planned]:
-        return list(plan([self.entry], [FRAMEWORKS[self.framework]], self.dtypes))
+    def records(self, result: list[Comparison]) -> list[Comparison]:
+        return result
+
+    def failed(self, failure: Failure) -> list[Comparison]:
+        """Without a provenance, these are never saved."""
+        return [planned.record(Status.ERROR, reason=failure.reason) for planned in self.planned]
 
 
 def compare(
@@ -48,14 +52,13 @@ def compare(
     if not has_oracle():
         raise UsageError("a comparison needs exact values; install opatlas's `verify` extra")
     missing = {framework.id: why_missing(framework) for framework in frameworks}
-    jobs = [_Job(e, f.id, tuple(dtypes), cache) for f in frameworks for e in entries]
-    jobs = [job for job in jobs if not missing[job.framework] and job.planned]
-    records: list[Comparison] = []
-    for job, result in run_jobs(_run, jobs, title="comparisons", toolchain=lambda j: j.framework):
-        if isinstance(result, Failure):  # Without a provenance, these are never saved.
-            result = [planned.record(Status.ERROR, reason=result.reason) for planned in job.planned]
-        records += result
-    ran = {record.key: record for record in records}
+    tasks = [
+        _Spellings(entry, planned, cache, key=(entry.id, framework.id), subject=framework.id)
+        for framework in frameworks
+        for entry in entries
+        if not missing[framework.id] and (planned := tuple(plan([entry], [framework], dtypes)))
+    ]
+    ran = {record.key: record for record in run_tasks(_run, tasks, title="comparisons").whole()}
     return [
         ran.get(p.key) or p.record(Status.UNMEASURED, reason=missing[p.framework.id])
         for p in plan(entries, frameworks, dtypes)
@@ -84,30 +87,24 @@ def against_saved(records: Iterable[Comparison], saved: Iterable[Comparison]) ->
     ]
 
 
-def _run(job: _Job) -> list[Comparison]:
-    return list(_Comparer(job).records())
+def _run(task: _Spellings) -> list[Comparison]:
+    return list(_Comparer(task).records())
 
 
 class _Comparer:
-    def __init__(self, job: _Job) -> None:
-        self.job = job
+    def __init__(self, task: _Spellings) -> None:
+        self.task = task
         self.measured = functools.cache(self._measured)
         self.yardstick = functools.cache(self._yardstick)
         self.judged: dict[str, dict[str, Any]] = {}
 
     def records(self) -> Iterator[Comparison]:
-        return map(self.measured, self.job.planned)
+        return map(self.measured, self.task.planned)
 
     def _measured(self, planned: Planned) -> Comparison:
         session = Session(planned.framework, planned.dtype)
-        provenance = Provenance(
-            device=cpu_name(),
-            device_kind="cpu",
-            toolchain=session.toolchain,
-            pytorch=pytorch_description(),
-            date=datetime.datetime.now(datetime.UTC).date().isoformat(),
-        )
-        record = functools.partial(planned.record, version=session.version, provenance=provenance)
+        source = provenance(Toolchain(session.toolchain, cpu_name(), "cpu"))
+        record = functools.partial(planned.record, version=session.version, provenance=source)
         try:
             return record(Status.MEASURED, **self._figures(planned, session))
         except RefusalError as error:
@@ -134,9 +131,9 @@ class _Comparer:
 
     def _yardstick(self, dtype: DType, kernel: Kernel) -> Yardstick:
         """A record names the version of PyTorch, so the gradient at ties is that version's."""
-        entry = self.job.entry
+        entry = self.task.entry
         installed = entry.as_convention(installed_convention(entry))
-        return Yardstick(installed, inputs_for(entry, dtype, kernel), self.job.cache)
+        return Yardstick(installed, inputs_for(entry, dtype, kernel), self.task.cache)
 
     def _is_other_function(self, planned: Planned) -> bool | None:
         """Only f32 has the digits to tell it from rounding. None leaves it to these results."""

@@ -1,28 +1,42 @@
 """Getting each entry's check: from the saved records, the cache, or a worker."""
 
-import datetime
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from opatlas.catalog.model import Entry
 from opatlas.expr.lower import lower
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F64
-from opatlas.measure.agenda import EVERYTHING, Agenda, Reuse
+from opatlas.measure.agenda import EVERYTHING, Agenda
 from opatlas.measure.entry.claims import try_claims
+from opatlas.measure.task import Fresh, Task, provenance, run_tasks
 from opatlas.records.cache import Cache
 from opatlas.records.entry_check import EntryCheck, worst_of_each_op
-from opatlas.records.fingerprint import fingerprint
-from opatlas.records.measurement import Provenance
-from opatlas.runtime.jobs import Store, run_jobs
+from opatlas.records.fingerprint import fingerprint, reference_parts
+from opatlas.runtime.jobs import Store
 from opatlas.runtime.machine import cpu_name
+from opatlas.runtime.runner import Toolchain
 from opatlas.runtime.worker import Failure
 from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.pytorch import pytorch_description, why_no_pytorch
 
 ENTRY_CHECK_VERSION = 1
 """Of the inputs and the rules. Raising it outdates these records, and no others."""
-_KIND = "entries"
+
+
+@dataclass(frozen=True)
+class _Check(Task):
+    """It is of no device, so any saved one stands in for it if the agenda allows that at all."""
+
+    entry: Entry
+
+    @classmethod
+    def of(cls, entry: Entry) -> "_Check":
+        return cls(entry, key=entry.id, fingerprint=entry_fingerprint(entry))
+
+    def failed(self, failure: Failure) -> list[EntryCheck]:
+        return [_record(self, error=failure.reason)]
 
 
 def entry_fingerprint(entry: Entry) -> str:
@@ -31,19 +45,18 @@ def entry_fingerprint(entry: Entry) -> str:
     program = lower([entry.term, *entry.results(backward)], F64)
     terms = [(step.op, step.args, step.value, step.name) for step in program.steps], program.results
     arrays = entry.shape, entry.inputs, entry.columns, backward.gradients
-    stated = entry.reference, sorted(entry.params.items()), entry.bounds
+    stated = *reference_parts(entry), entry.bounds
     return fingerprint(ENTRY_CHECK_VERSION, terms, arrays, stated)
 
 
 def fresh_checks(entries: Sequence[Entry], records: Iterable[EntryCheck]) -> tuple[EntryCheck, ...]:
     """For each of these entries that has any, the worst of its fresh records."""
-    now = {entry.id: entry_fingerprint(entry) for entry in entries}
-    return worst_of_each_op(r for r in records if now.get(r.op) == r.fingerprint)
+    return worst_of_each_op(Fresh(records).of(*map(_Check.of, entries)))
 
 
 def known_check(entry: Entry, cache: Cache, saved: Iterable[EntryCheck]) -> EntryCheck | None:
     """The worst fresh one, cached or saved. Nothing is run."""
-    cached = cache.read(_KIND, _cache_key(entry), EntryCheck)
+    cached = _store(cache).read(_Check.of(entry))
     return next(iter(fresh_checks([entry], filter(None, (cached, *saved)))), None)
 
 
@@ -53,21 +66,10 @@ def check_entries(
     saved: Iterable[EntryCheck] = (),
     agenda: Agenda = EVERYTHING,
 ) -> tuple[EntryCheck, ...]:
-    """As `fresh_checks`, of this machine's records and the saved ones.
-
-    A check is of no device, so any saved one stands in for it if the agenda allows that at all.
-    """
-    fresh = {record.op: record for record in fresh_checks(entries, saved)}
-    standing_in = {} if agenda.reuse is Reuse.NONE else fresh
-    store = Store[Entry](cache, _KIND, _cache_key, EntryCheck, lambda e: standing_in.get(e.id))
-    jobs, local = list(filter(_can_run, entries)), []
-    for entry, result in run_jobs(
-        _check, jobs, title="checking entries", store=store, deadline=agenda.deadline
-    ):
-        local.append(_record(entry, error=result.reason) if isinstance(result, Failure) else result)
-        if result is not standing_in.get(entry.id):
-            agenda.keep(local[-1:])
-    return worst_of_each_op([*local, *fresh.values()])
+    """As `fresh_checks`, of this machine's records and the saved ones."""
+    fresh, tasks = fresh_checks(entries, saved), [_Check.of(e) for e in entries if _can_run(e)]
+    done = run_tasks(_check, tasks, agenda, fresh, title="checking entries", store=_store(cache))
+    return worst_of_each_op([*done.whole(), *fresh])
 
 
 def _can_run(entry: Entry) -> bool:
@@ -75,22 +77,17 @@ def _can_run(entry: Entry) -> bool:
     return has_oracle() and (not why_no_pytorch() if entry.reference else bool(entry.bounds))
 
 
-def _cache_key(entry: Entry) -> str:
-    return fingerprint(entry.id, entry_fingerprint(entry), pytorch_description())
+def _store(cache: Cache) -> Store[_Check]:
+    def key(task: _Check) -> str:
+        return fingerprint(task.key, task.fingerprint, pytorch_description())
+
+    return Store(cache, "entries", key, EntryCheck)
 
 
-def _check(entry: Entry) -> EntryCheck:
-    return _record(entry, **try_claims(entry)._asdict())
+def _check(task: _Check) -> EntryCheck:
+    return _record(task, **try_claims(task.entry)._asdict())
 
 
-def _record(entry: Entry, **fields: Any) -> EntryCheck:
-    source = Provenance(
-        device=cpu_name(),
-        device_kind="cpu",
-        toolchain="NumPy and python-flint",
-        pytorch=pytorch_description(),
-        date=datetime.datetime.now(datetime.UTC).date().isoformat(),
-    )
-    return EntryCheck(
-        op=entry.id, fingerprint=entry_fingerprint(entry), provenance=source, **fields
-    )
+def _record(task: _Check, **fields: Any) -> EntryCheck:
+    source = provenance(Toolchain("NumPy and python-flint", cpu_name(), "cpu"))
+    return EntryCheck(op=task.entry.id, fingerprint=task.fingerprint, provenance=source, **fields)

@@ -3,28 +3,26 @@
 from collections.abc import Iterable
 
 from opatlas.expr.signature import Kernel
-from opatlas.measure.precise.plan import PlannedPrecise, precise_symbol
+from opatlas.measure.plan import PlannedCell
+from opatlas.measure.precise.plan import precise_symbol
 from opatlas.measure.precise.standard import Standard, standards, untried
-from opatlas.measure.verify.cell import Job, provenance
+from opatlas.measure.task import provenance
+from opatlas.measure.verify.cell import Job
 from opatlas.records.exact_error import Accuracy
-from opatlas.records.measurement import FurtherPass, Lack, Status
-from opatlas.records.precise import Breach, PreciseMeasurement, Rule
+from opatlas.records.measurement import FurtherPass, Lack, Measurement, Status
+from opatlas.records.precise import Breach, Rule
 from opatlas.runtime.runner import Module, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.subjects.compiled import CompiledKernel
 from opatlas.yardstick.pytorch import NoSuchReferenceError
 
 
-class PreciseJob(Job):
-    cell: PlannedPrecise
-
-
-def subject_of(module: Module, cell: PlannedPrecise) -> CompiledKernel:
+def subject_of(module: Module, cell: PlannedCell) -> CompiledKernel:
     symbol = precise_symbol(cell.entry, cell.dtype, cell.kernel)
     return CompiledKernel(module, symbol, cell.entry.signature(cell.kernel))
 
 
-def measure(module: Module, job: PreciseJob) -> PreciseMeasurement:
+def measure(module: Module, job: Job) -> Measurement:
     cell, toolchain = job.cell, runner_for(job.cell.backend_id).toolchain
     source = provenance(toolchain)
     if toolchain.cannot_run:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from opatlas.catalog.model import Catalog
 from opatlas.grouping import grouped
-from opatlas.measure.precise.plan import PlannedPrecise
+from opatlas.measure.plan import PlannedCell
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import CellKey, Status
@@ -24,19 +24,19 @@ def remember(catalog: Catalog, cache: Cache, record: PreciseMeasurement) -> None
 
 
 def last_records(
-    catalog: Catalog, cache: Cache, cells: Sequence[PlannedPrecise]
+    catalog: Catalog, cache: Cache, cells: Sequence[PlannedCell]
 ) -> list[PreciseMeasurement]:
     """Fresh or stale."""
     return [record for cell in cells if (record := _last(catalog, cache, cell.key))]
 
 
 def with_earlier_breaches(
-    cells: Sequence[PlannedPrecise], earlier: Sequence[PreciseMeasurement]
-) -> list[PlannedPrecise]:
+    cells: Sequence[PlannedCell], earlier: Sequence[PreciseMeasurement]
+) -> list[PlannedCell]:
     """Fills `earlier_failures`, so that an edit which only makes a failure stale does not pass."""
     by_op = grouped(earlier, lambda record: (record.op, record.dtype))
 
-    def failures(cell: PlannedPrecise) -> set[tuple[int, ...]]:
+    def failures(cell: PlannedCell) -> set[tuple[int, ...]]:
         return {
             tuple(int(operand.bits, 16) for operand in breach.example.operands)
             for record in by_op.get((cell.entry.id, cell.dtype.name), ())

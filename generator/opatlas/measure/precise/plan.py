@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from opatlas.catalog.model import Catalog, Entry
 from opatlas.emit.registry import BACKENDS, Backend
@@ -18,23 +17,30 @@ from opatlas.listings import (
 )
 from opatlas.measure.plan import PlannedCell, module_fingerprint
 from opatlas.measure.precise.standard import STANDARD_VERSION
-from opatlas.records.fingerprint import fingerprint
-from opatlas.records.measurement import Status
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.runtime.runner import Toolchain
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.error import current_fingerprint
+from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.pytorch import conventions_tested
+
+_NO_ORACLE = (
+    "python-flint is missing, and with it the exact values; install opatlas's `verify` extra"
+)
 
 
 class PlannedPrecise(PlannedCell):
-    @property
-    def source(self) -> str:
+    model = PreciseMeasurement
+    kind = "precise"
+    title = "verifying precise cells"
+
+    def source(self, catalog: Catalog) -> str:
         return precise_listing(self.entry, BACKENDS[self.backend_id], self.dtype).source
 
-    def record(self, status: Status, **fields: Any) -> PreciseMeasurement:
-        key = self.key._asdict()
-        return PreciseMeasurement(**key, fingerprint=self.fingerprint, status=status, **fields)
+    def why_not_with(self, toolchain: Toolchain) -> str | None:
+        why = super().why_not_with(toolchain) or why_device_lacks(self.entry, self.dtype, toolchain)
+        return why or (None if has_oracle() or toolchain.cannot_run else _NO_ORACLE)
 
 
 def precise_symbol(entry: Entry, dtype: DType, kernel: Kernel) -> str:
@@ -86,7 +92,7 @@ def why_device_lacks(entry: Entry, dtype: DType, toolchain: Toolchain) -> str | 
 
 def _listed(entry: Entry, backend: Backend, dtype: DType) -> Iterator[PlannedPrecise]:
     code = precise_fingerprint(entry, backend, dtype)
-    reference = entry.reference, sorted(entry.params.items()), GRADING_VERSION
+    reference = *reference_parts(entry), GRADING_VERSION
     for kernel in LISTED_KERNELS:
         if not why_unsupported(entry, dtype, kernel):
             exact = current_fingerprint(entry, dtype, kernel)

@@ -11,6 +11,7 @@ from opatlas.formats.dtypes import DType
 from opatlas.measure.entry.schedule import known_check
 from opatlas.measure.precise.earlier import last_records
 from opatlas.measure.precise.plan import plan_precise
+from opatlas.measure.task import Fresh
 from opatlas.records.cache import Cache
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.records.saved import load_saved
@@ -26,12 +27,10 @@ def recorded_caveats(
     check = known_check(entry, cache, saved.entry_checks)
     if check and check.failed:
         raise _refusal(entry, "the entry fails its own checks", list(check.failures))
-    now = {cell.key: cell.fingerprint for cell in planned}
-    records = *last_records(catalog, cache, planned), *saved.precise
-    fresh = [record for record in records if record.fingerprint == now.get(record.key)]
+    fresh = Fresh([*last_records(catalog, cache, planned), *saved.precise]).of(*planned)
     if failed := [r for r in fresh if r.breaches or (r.failed and r.backend == backend.id)]:
         raise _refusal(entry, f"they failed in {dtype}", _failure(failed, backend))
-    kernels = {key.kernel for key in now if key.backend == backend.id}
+    kernels = {cell.kernel for cell in planned if cell.backend_id == backend.id}
     return frozenset(_caveats(backend, kernels, fresh, check is not None))
 
 

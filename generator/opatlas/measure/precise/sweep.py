@@ -6,7 +6,6 @@ worst inputs, all doubtful ones, and an even spread. There the two must give the
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,26 +17,24 @@ from opatlas.formats.dtypes import F32
 from opatlas.formats.noise import scrambled
 from opatlas.formats.numerics import Array, same_bits, show
 from opatlas.harness.memory import aligned
-from opatlas.measure.precise.cell import PreciseJob, joined_accuracy, joined_breaches, subject_of
+from opatlas.measure.plan import PlannedCell
+from opatlas.measure.precise.cell import joined_accuracy, joined_breaches, subject_of
 from opatlas.measure.precise.earlier import remember
-from opatlas.measure.precise.plan import PlannedPrecise
 from opatlas.measure.precise.standard import Standard
-from opatlas.measure.sweep import MOST_SHARDS, built
-from opatlas.measure.verify.cell import provenance
+from opatlas.measure.sweep import BLOCK, Share, run_shard
+from opatlas.measure.task import provenance
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.fingerprint import fingerprint
-from opatlas.records.measurement import Status
+from opatlas.records.measurement import Measurement, Status
 from opatlas.records.precise import PreciseMeasurement, Truth
-from opatlas.runtime.jobs import Store, run_jobs
+from opatlas.runtime.jobs import Store
 from opatlas.runtime.runner import Pointer, runner_for
-from opatlas.runtime.worker import Failure, allow, kernel_time_limit
+from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.yardstick.error import errors_in_ulp
 from opatlas.yardstick.exact.meaning import real_programs
 from opatlas.yardstick.inputs import inputs_at
 from opatlas.yardstick.yardstick import Yardstick
 
-_BLOCK = (1 << 32) // MOST_SHARDS
-_BLOCKS_A_TASK = 128
 _PIECE = 1 << 14  # its f64 temporaries stay in the cache
 _SPREAD = 16
 _MOST_DOUBTFUL = 256
@@ -47,33 +44,15 @@ _AGREEMENT = 2.0**-8
 _EXPONENT = np.uint64(0x7FF << 52)
 
 
-class _Task(NamedTuple):
-    job: PreciseJob
-    sampled: PreciseMeasurement
-    blocks: range
-
-
-def sweep_precise(
-    verifier: Verifier, cell: PlannedPrecise, sampled: PreciseMeasurement, shard: tuple[int, int]
-) -> PreciseMeasurement:
-    """This shard's share. Finished tasks are cached, so a run that is stopped goes on later."""
-    (index, count), job = shard, PreciseJob(cell, cell.source, verifier.cache)
-    blocks = range(MOST_SHARDS * (index - 1) // count, MOST_SHARDS * index // count)
-    starts = range(0, len(blocks), _BLOCKS_A_TASK)
-    tasks = [_Task(job, sampled, blocks[start : start + _BLOCKS_A_TASK]) for start in starts]
+def sweep_precise(verifier: Verifier, cell: PlannedCell, shard: tuple[int, int]) -> Measurement:
+    """Finished tasks are cached, so a run that is stopped goes on later."""
     key = verifier.run_key(cell)
-    store = Store[_Task](
-        verifier.cache, "precise-sweeps", lambda t: fingerprint(key, t.blocks), PreciseMeasurement
+    store = Store[Share](
+        verifier.cache, "precise-sweeps", lambda s: fingerprint(key, s.blocks), PreciseMeasurement
     )
-    parts = {}
-    title, deadline = f"{cell.key}: blocks of inputs", verifier.agenda.deadline
-    for task, result in run_jobs(_run, tasks, title=title, store=store, deadline=deadline):
-        if isinstance(result, Failure):
-            source = sampled.provenance
-            return cell.record(Status.ERROR, reason=result.reason, provenance=source, part=shard)
-        parts[task.blocks.start] = result
-    record = combine([parts[start] for start in sorted(parts)], shard)
-    if record.breaches:  # a pass of one shard says nothing of the others
+    record = run_shard(verifier, cell, shard, _run, combine, store)
+    # A pass of one shard says nothing of the others.
+    if isinstance(record, PreciseMeasurement) and record.breaches:
         remember(verifier.catalog, verifier.cache, record)
     return record
 
@@ -94,8 +73,8 @@ def combine(parts: Sequence[PreciseMeasurement], part: tuple[int, int]) -> Preci
     )
 
 
-def _run(task: _Task) -> PreciseMeasurement:
-    cell, sampled, total = task.job.cell, task.sampled, len(task.blocks) * _BLOCK
+def _run(task: Share) -> Measurement:
+    cell, sampled, total = task.cell, task.sampled, len(task.blocks) * BLOCK
     allow(10 * kernel_time_limit())
     with np.errstate(all="ignore"):
         x, got, estimated, missed = map(np.hstack, zip(*_picks(task), strict=True))
@@ -125,21 +104,20 @@ def _run(task: _Task) -> PreciseMeasurement:
     )
 
 
-def _picks(task: _Task) -> Iterator[tuple[Array, Array, Array, Array]]:
+def _picks(task: Share) -> Iterator[tuple[Array, Array, Array, Array]]:
     """For each block, what the oracle is to judge: inputs, results and errors by the f64 value.
 
     The last array marks a block that has more doubtful inputs than those.
     """
-    cell = task.job.cell
-    subject = subject_of(built(cell.backend_id, task.job.source), cell)
-    x, got = (aligned(_BLOCK, np.dtype(np.uint32)) for _ in range(2))
-    x[:] = np.arange(task.blocks.start * _BLOCK, (task.blocks.start + 1) * _BLOCK)
-    value, errors, rounded = _in_f64(cell.entry), np.empty(_BLOCK), np.empty(_BLOCK, np.float32)
-    pieces = [slice(start, start + _PIECE) for start in range(0, _BLOCK, _PIECE)]
-    for block in task.blocks:
+    cell = task.cell
+    subject = subject_of(task.module, cell)
+    got = aligned(BLOCK, np.dtype(np.uint32))
+    value, errors, rounded = _in_f64(cell.entry), np.empty(BLOCK), np.empty(BLOCK, np.float32)
+    pieces = [slice(start, start + _PIECE) for start in range(0, BLOCK, _PIECE)]
+    for block, x in task.inputs():
         # The guards were checked on the sample. An unwritten result would be far off.
         got ^= np.uint32(0x40000000)
-        subject.call([Pointer(x), Pointer(got)], _BLOCK)
+        subject.call([Pointer(x), Pointer(got)], BLOCK)
         for piece in pieces:
             rounded[piece] = wide = value(x[piece].view(np.float32).astype(np.float64))
             errors[piece] = _errors(got[piece].view(np.float32), wide)
@@ -147,13 +125,12 @@ def _picks(task: _Task) -> Iterator[tuple[Array, Array, Array, Array]]:
         if len(doubtful):
             errors[np.isinf(rounded) & (got.view(np.float32) == rounded)] = 0
             doubtful = _unexplained(cell.entry, x, got, np.flatnonzero(~(errors < 1 - _AGREEMENT)))
-        spread = scrambled(np.arange(_SPREAD) + block * _SPREAD) % np.uint64(_BLOCK)
+        spread = scrambled(np.arange(_SPREAD) + block * _SPREAD) % np.uint64(BLOCK)
         # An infinity is the first value of its block.
         worst = np.fmax(errors, 0).argmax()
         picked = np.unique([0, worst, *spread.astype(int), *doubtful[:_MOST_DOUBTFUL]])
         missed = np.full(len(picked), len(doubtful) > _MOST_DOUBTFUL)
         yield x[picked], got[picked], errors[picked], missed
-        x += _BLOCK
 
 
 def _errors(got: Array, wide: Array) -> Array:

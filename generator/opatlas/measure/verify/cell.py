@@ -1,9 +1,9 @@
 """What a worker does: build some listings, then run and grade each of their cells."""
 
-import datetime
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from opatlas.catalog.model import Entry
 from opatlas.emit.registry import BACKENDS
@@ -12,32 +12,24 @@ from opatlas.formats.dtypes import DType
 from opatlas.harness.subject import Subject
 from opatlas.measure.plan import PlannedCell, module_fingerprint
 from opatlas.measure.rows.cell import measure_rows, yardsticks_for
+from opatlas.measure.task import provenance
 from opatlas.measure.verify.further import further_inputs
 from opatlas.records.cache import Cache
-from opatlas.records.measurement import Lack, Measurement, Provenance, Status
-from opatlas.runtime.runner import Module, Toolchain, runner_for
+from opatlas.records.measurement import Lack, Measurement, Status
+from opatlas.runtime.runner import Module, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.agreement import Grade, grade
 from opatlas.yardstick.error import Errors
 from opatlas.yardstick.inputs import inputs_for
-from opatlas.yardstick.pytorch import NoSuchReferenceError, pytorch_description, why_no_reference
+from opatlas.yardstick.pytorch import NoSuchReferenceError, why_no_reference
 from opatlas.yardstick.rows.yardstick import RowYardstick
 from opatlas.yardstick.special import special_inputs, special_values
 from opatlas.yardstick.yardstick import Yardstick
 
 
-def provenance(toolchain: Toolchain) -> Provenance:
-    return Provenance(
-        device=toolchain.device,
-        device_kind=toolchain.device_kind,
-        toolchain=toolchain.name,
-        pytorch=pytorch_description(),
-        date=datetime.datetime.now(datetime.UTC).date().isoformat(),
-    )
-
-
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     cell: PlannedCell
     source: str
     cache: Cache
@@ -84,7 +76,7 @@ def _some_yardstick(job: Job) -> Yardstick | RowYardstick:
 
 
 def _measure_elements(subject: Subject, job: Job) -> Measurement:
-    (cell, _, cache), entry = job, job.cell.entry
+    cell, cache, entry = job.cell, job.cache, job.cell.entry
     inputs = inputs_for(entry, cell.dtype, cell.kernel)
     yardstick = _yardstick(entry, cell.dtype, inputs.signature.kernel, cache)
     further, passes = further_inputs(cell)

@@ -1,11 +1,12 @@
-"""From this machine's records and the saved ones to the cells of the matrix."""
+"""From planned ordinary cells to this machine's records, and with the saved ones to cells."""
 
 from collections.abc import Iterable, Sequence
 
-from opatlas.expr.signature import Kernel
 from opatlas.grouping import grouped
 from opatlas.measure.plan import PlannedCell
 from opatlas.measure.sweep import cached_sweeps
+from opatlas.measure.task import Fresh
+from opatlas.measure.verify.further import with_earlier_failures
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cell import Cell, resolve
 from opatlas.records.measurement import Lack, Measurement, Status
@@ -13,12 +14,16 @@ from opatlas.records.sweeps import join_shards
 from opatlas.yardstick.error import is_current
 
 
+def verify_ordinary(verifier: Verifier, cells: Sequence[PlannedCell]) -> None:
+    """With the inputs on which saved runs failed."""
+    verifier.verify(with_earlier_failures(cells, verifier.saved))
+
+
 def resolve_cells(
     verifier: Verifier, planned: Sequence[PlannedCell], others: Iterable[Measurement]
 ) -> tuple[Cell, ...]:
     by_cell = grouped(others, lambda record: record.key)
-    now = {cell.key: cell.fingerprint for cell in planned}
-    fresh = (r for own in by_cell.values() for r in own if r.fingerprint == now.get(r.key))
+    fresh = Fresh(r for own in by_cell.values() for r in own if r.lack).of(*planned)
     # What the op lacks, it lacks on the backends that could not run here too.
     ruled_out = {
         (record.op, record.dtype, record.kernel): record.reason
@@ -44,10 +49,6 @@ def _with_current_accuracy(cell: PlannedCell, records: list[Measurement]) -> lis
         if record.accuracy and not is_current(record.accuracy, cell.entry, cell.dtype, cell.kernel):
             special = tuple(row.model_copy(update={"exact": None}) for row in record.special_values)
             record = record.model_copy(update={"accuracy": None, "special_values": special})
-        elif record.accuracy and cell.kernel is Kernel.BACKWARD:
-            # Older records call this maximum exhaustive, although each x had a single dy.
-            sampled_dy = record.accuracy.model_copy(update={"exhaustive": False})
-            record = record.model_copy(update={"accuracy": sampled_dy})
         kept.append(record)
     # An exhaustive run grades only agreement. Its exact error is that of its machine's sample.
     samples = {_machine(r): r for r in kept if r.accuracy and r.fingerprint == cell.fingerprint}

@@ -41,8 +41,8 @@ def is_whole(record: Measurement, cell: PlannedCell) -> bool:
 
 
 def covers(record: Measurement, cell: PlannedCell, extent: str) -> bool:
-    """Whether running the cell would try and show nothing that this saved run lacks."""
-    if record.fingerprint != cell.fingerprint or record.part:
+    """Whether running the cell would try and show nothing that this fresh run lacks."""
+    if record.part:
         return False
     if record.status is not Status.MEASURED:
         return True
