@@ -66,8 +66,6 @@ def gather(
         vectors=vector_files(entries, cache),
         self_checks=self_check_programs([e for e in entries if not e.by_row], (F32, BF16), cache),
         throughput=marked(saved.throughput, entries),
-        backward_throughput=marked(saved.backward_throughput, entries),
-        precise_throughput=marked(saved.precise_throughput, entries),
         precise=with_ordinary(precise, cells, entries),
         frameworks=resolved(entries, saved.frameworks),
     )

@@ -35,8 +35,8 @@ def test_each_kind_has_its_own_file_and_goes_stale_with_its_own_listing(tmp_path
     project.edit("reglu", "const(1.0e300)", "const(1.0e301)")
     catalog = load_catalog(tmp_path / "catalog")
     saved = load_saved(catalog.root, ["reglu"])
-    rows = marked(saved.backward_throughput + saved.precise_throughput, catalog.entries)
-    assert (saved.throughput, [row.stale for row in rows]) == ((), [False, False, True, True])
+    rows = marked(saved.throughput, catalog.entries)
+    assert [row.stale for row in rows] == [False, False, True, True]
 
 
 def test_a_wrong_backward_kernel_is_not_timed(tmp_path):

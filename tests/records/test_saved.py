@@ -11,7 +11,7 @@ import yaml
 from kernels import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.errors import OpatlasError
-from opatlas.records.frameworks import Comparison, ComparisonKey
+from opatlas.records.frameworks import ComparisonKey, FrameworkResult
 from opatlas.records.measurement import CellKey, Measurement, Status
 from opatlas.records.saved import load_saved, save
 from scratch import run_opatlas
@@ -134,7 +134,7 @@ def test_a_run_without_the_oracle_keeps_the_saved_exact_error(copy):
 def test_a_framework_may_stop_offering_an_op_but_an_error_replaces_nothing(copy, status, replaces):
     good = next(r for r in load_saved(shipped().root, ["relu"]).frameworks if r.tier)
     own = good.model_dump(include={*ComparisonKey._fields, "fingerprint", "provenance"})
-    later = Comparison(**own, status=status, reason="no", version="99")
+    later = FrameworkResult(**own, status=status, reason="no", version="99")
     for record in (good, later):
         save(copy, [record])
     assert load_saved(copy, ["relu"]).frameworks == (later if replaces else good,)

@@ -87,5 +87,7 @@ def test_every_precise_record_is_fresh_and_has_passed(catalog, saved):
 
 
 def test_every_precise_or_backward_benchmark_is_fresh(catalog, saved):
-    rows = marked(saved.precise_throughput + saved.backward_throughput, catalog.entries)
+    rows = marked(
+        [r for r in saved.throughput if r.precise or r.kernel != "forward"], catalog.entries
+    )
     assert [(row.op, row.backend, row.dtype, row.kernel) for row in rows if row.stale] == []

@@ -17,7 +17,7 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F32
 from opatlas.listings import listing
 from opatlas.runtime import triton as runner
-from opatlas.runtime.runner import Call, Pointer, UnavailableError, runner_for
+from opatlas.runtime.runner import KernelCall, Pointer, UnavailableError, runner_for
 from scratch import Project
 
 
@@ -85,12 +85,16 @@ def test_a_benchmark_repeats_the_launcher_and_copies_the_first_array_to_the_last
     module = build("triton", [listing(shipped().find("square"), BACKENDS["triton"], F32).source])
     x, y = np.full(5, 2, np.float32), np.zeros(5, np.float32)
     with interpreting():
-        launch = module.bind(Call("square_forward_inplace_f32", [Pointer(x.view("u4"), 1)], 3))
+        launch = module.bind(
+            KernelCall("square_forward_inplace_f32", [Pointer(x.view("u4"), 1)], 3)
+        )
         assert launch.run(3) == 0.25
         assert list(x) == [2] * 5
         launch.fetch()
         assert list(x) == [2, 256, 256, 256, 2]
-    launch = module.bind(Call("square_forward_f32", [Pointer(a.view("u4")) for a in (x, y)], 4))
+    launch = module.bind(
+        KernelCall("square_forward_f32", [Pointer(a.view("u4")) for a in (x, y)], 4)
+    )
     launch.copy(2)
     launch.fetch()
     assert list(y) == [2, 256, 256, 256, 0]

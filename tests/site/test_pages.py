@@ -19,18 +19,19 @@ from opatlas.records.cache import Cache
 from opatlas.records.cell import ranked, resolve
 from opatlas.records.evidence import Download, Evidence
 from opatlas.records.exact_error import Accuracy
-from opatlas.records.measurement import CellKey, Measurement, Provenance, Status, Tier
+from opatlas.records.measurement import CellKey, Measurement, Provenance, Status
 from opatlas.records.precise import PreciseCell, PreciseMeasurement
 from opatlas.records.record import Answer, Example, Match
 from opatlas.records.special_values import SpecialValue
 from opatlas.records.throughput import Peer, Regime, Throughput
+from opatlas.records.tiers import Tier
 from opatlas.records.variants import (
     Departures,
     End,
     InputSet,
+    InputSpan,
     RelativeAccuracy,
     Share,
-    Span,
     VariantResult,
 )
 from opatlas.site.build import build_site
@@ -127,7 +128,9 @@ EVIDENCE = Evidence(
             toolchain="cc 1",
             inputs=1000,
             departing=123,
-            departures=Departures(large=InputSet(spans=[Span(Share.ALL, None, End(-1, True))])),
+            departures=Departures(
+                large=InputSet(spans=[InputSpan(Share.ALL, None, End(-1, True))])
+            ),
             example=WORST,
             tier="bronze",
             relative=RelativeAccuracy(error_ulp=1, main_error_ulp=4),

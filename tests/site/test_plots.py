@@ -25,8 +25,9 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.cache import Cache
 from opatlas.records.exact_error import Accuracy, ErrorBin
-from opatlas.records.measurement import Measurement, Provenance, Status, Tier
+from opatlas.records.measurement import Measurement, Provenance, Status
 from opatlas.records.throughput import Regime, Throughput
+from opatlas.records.tiers import Tier
 from opatlas.site import plots
 from opatlas.site.bundles import style_sheet
 from opatlas.site.plots.canvas import BLUE, COLOURS, INK, ORANGE, RED

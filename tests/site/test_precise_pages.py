@@ -92,14 +92,13 @@ def test_speeds_are_set_side_by_side_and_stale_ones_are_left_out(built, evidence
         source = {"provenance": evidence.cells[0].shown.provenance, "fingerprint": ""}
         return Throughput(gel_per_s=gel_per_s, **where, **figures, **source, **fields)
 
-    ordinary = {"throughput": (speed(4),)}
-    backward = {"backward_throughput": (speed(3.21, kernel=Kernel.BACKWARD),)}
-    pages, _ = built(**ordinary, **backward, precise_throughput=(speed(1, precise=True),))
+    backward = speed(3.21, kernel=Kernel.BACKWARD)
+    pages, _ = built(throughput=(speed(4), backward, speed(1, precise=True)))
     assert "the precise f32 forward kernel ran at 0.25× its speed" in advice(pages["ops/tanh"])
     assert re.search(r"f32 backward \S+ sampled 3\.21 \S+ sampled not timed", pages["ops/tanh"])
     kinds = r"C, ordinary backward .* 3\.21 .* C, precise forward .* 1\.00 "
     assert re.search(kinds, pages["throughput"])
-    pages, _ = built(**ordinary, precise_throughput=(speed(1, precise=True, stale=True),))
+    pages, _ = built(throughput=(speed(4), speed(1, precise=True, stale=True)))
     assert "speed has not been measured" in advice(pages["ops/tanh"])
 
 

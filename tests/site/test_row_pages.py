@@ -16,7 +16,8 @@ from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
 from opatlas.records.evidence import Download, Evidence
-from opatlas.records.rows import RowGroup, RowKind
+from opatlas.records.row_kinds import RowKind
+from opatlas.records.rows import RowGroup
 from opatlas.records.tiers import Tier
 from opatlas.runtime.probe import probe
 from opatlas.site.build import build_site

@@ -10,8 +10,9 @@ from opatlas.formats.dtypes import F32
 from opatlas.measure.plan import plan
 from opatlas.records.cell import ranked, resolve, status_document
 from opatlas.records.evidence import Evidence
-from opatlas.records.measurement import Status, Tier
+from opatlas.records.measurement import Status
 from opatlas.records.saved import load_saved
+from opatlas.records.tiers import Tier
 from opatlas.site.build import build_site
 from opatlas.site.layout import Layout
 from opatlas.site.marks import summarise

@@ -53,9 +53,8 @@ def bench(
     entries = entries[index - 1 :: count]
     # A damaged file is refused now, before any time is spent.
     saved = load_saved(catalog.root, (entry.id for entry in entries if save or missing))
-    timed = (*saved.throughput, *saved.backward_throughput, *saved.precise_throughput)
     agenda, saver = start_agenda(catalog, missing, deadline, save)
-    outcome = run_benchmarks(entries, backends, dtypes, kernels, precise, agenda, timed)
+    outcome = run_benchmarks(entries, backends, dtypes, kernels, precise, agenda, saved.throughput)
     if as_json:
         rows = [
             {**row.model_dump(exclude={"provenance", "stale"}), **row.provenance.model_dump()}

@@ -10,7 +10,7 @@ from opatlas.cli import options
 from opatlas.errors import UsageError
 
 if TYPE_CHECKING:
-    from opatlas.records.frameworks import Comparison
+    from opatlas.records.frameworks import FrameworkResult
 
 FrameworksOption = Annotated[
     list[str] | None,
@@ -67,7 +67,7 @@ def compare(
         raise typer.Exit(1)
 
 
-def _lines(records: Sequence["Comparison"]) -> Iterator[str]:
+def _lines(records: Sequence["FrameworkResult"]) -> Iterator[str]:
     from opatlas.records.measurement import Status
 
     heading = None

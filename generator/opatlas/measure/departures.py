@@ -13,9 +13,9 @@ from opatlas.records.variants import (
     Departures,
     End,
     InputSet,
+    InputSpan,
     RelativeAccuracy,
     Share,
-    Span,
 )
 
 SLIGHT = silver_ulps(F32)  # in ULP: a departure that is put down to rounding
@@ -104,7 +104,7 @@ def _along_the_line(x: Array, chosen: Array, shares: bool) -> InputSet:
     if negative == positive:
         spans = [span._replace(low=None) if span.low == _ZERO else span for span in positive]
         return InputSet(spans=tuple(spans), symmetric=True, specials=specials)
-    spans = [Span(s, _negated(high), _negated(low)) for s, low, high in reversed(negative)]
+    spans = [InputSpan(s, _negated(high), _negated(low)) for s, low, high in reversed(negative)]
     for span in positive:
         if spans and spans[-1].share == span.share and spans[-1].high == span.low == _ZERO:
             span = span._replace(low=spans.pop().low)
@@ -116,7 +116,7 @@ def _are_ties(x: Array) -> bool:
     return bool(np.all(np.abs(x) % 1 == 0.5))
 
 
-def _spans(sizes: Array, chosen: Array, shares: bool) -> list[Span]:
+def _spans(sizes: Array, chosen: Array, shares: bool) -> list[InputSpan]:
     """One span for these ascending positive inputs, or two if a wide gap parts them."""
     if not len(positions := np.flatnonzero(chosen)):
         return []
@@ -131,7 +131,7 @@ def _spans(sizes: Array, chosen: Array, shares: bool) -> list[Span]:
         reach = 0 if full == 1 else _NEAR_THE_END
         low = _ZERO if first <= reach else _end(sizes[first], sizes[first - 1])
         high = None if last >= len(sizes) - 1 - reach else _end(sizes[last], sizes[last + 1])
-        spans.append(Span(share, low, high))
+        spans.append(InputSpan(share, low, high))
     return spans
 
 

@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from opatlas.formats.numerics import Array
-from opatlas.records.variants import Condition, InputSet, Region, Trait
+from opatlas.records.variants import Condition, InputRegion, InputSet, Trait
 
 _MOST_REGIONS = 4
 _MOST_CONDITIONS = 3
@@ -32,7 +32,7 @@ class Regions:
         }
 
     def outline(self, chosen: Array) -> InputSet:
-        left, regions = chosen.copy(), list[Region]()
+        left, regions = chosen.copy(), list[InputRegion]()
         while left.any() and len(regions) < _MOST_REGIONS:
             conditions = self._best(chosen, left)
             new, members, sampled = _counts(conditions.values(), chosen, left)
@@ -41,7 +41,7 @@ class Regions:
             if not conditions or members < _LEAST_FULL * sampled or new < least:
                 break
             regions.append(
-                Region(tuple(sorted(conditions, key=self._reading_order)), members, sampled)
+                InputRegion(tuple(sorted(conditions, key=self._reading_order)), members, sampled)
             )
             left &= ~_inside(conditions.values(), left)
         return InputSet(regions=tuple(regions), others=int(left.sum()))

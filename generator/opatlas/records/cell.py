@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from opatlas.records.measurement import CellKey, Measurement, Status, Tier
+from opatlas.records.measurement import CellKey, Measurement, Status
 from opatlas.records.record import FORMAT
+from opatlas.records.tiers import Tier
 
 M = TypeVar("M", bound=Measurement)
 

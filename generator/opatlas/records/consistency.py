@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from opatlas.formats.dtypes import DTYPES
-from opatlas.records.frameworks import Comparison, Divergence
+from opatlas.records.frameworks import Divergence, FrameworkResult
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.records.record import Record
@@ -18,7 +18,7 @@ def contradiction(record: Record) -> str | None:
         return next(_of_a_cell(record), None)
     if isinstance(record, Throughput):
         return next(_of_a_benchmark(record), None)
-    if isinstance(record, Comparison):
+    if isinstance(record, FrameworkResult):
         return next(_of_a_comparison(record), None)
     return None
 
@@ -78,7 +78,7 @@ def _of_a_benchmark(row: Throughput) -> Iterator[str]:
             yield f"{row.gb_per_s} GB/s are not {row.gel_per_s} billion elements of {dtype}"
 
 
-def _of_a_comparison(record: Comparison) -> Iterator[str]:
+def _of_a_comparison(record: FrameworkResult) -> Iterator[str]:
     causes = {difference.cause for difference in record.differences}
     if record.status is not Status.MEASURED and (record.tier or causes):
         yield f"its status is {record.status}, but it has results"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from opatlas.records.cell import Cell
 from opatlas.records.entry_check import EntryCheck
-from opatlas.records.frameworks import Comparison
+from opatlas.records.frameworks import FrameworkResult
 from opatlas.records.precise import PreciseCell
 from opatlas.records.throughput import Throughput
 from opatlas.records.variants import VariantResult
@@ -29,13 +29,8 @@ class Evidence:
     self_checks: Mapping[tuple[str, str, str], str] = field(default_factory=dict)
     """By (op, backend, dtype): the text of the self-checking program."""
     throughput: tuple[Throughput, ...] = ()
-    """Of the ordinary forward kernels."""
-    backward_throughput: tuple[Throughput, ...] = ()
-    """Of the ordinary backward kernels."""
-    precise_throughput: tuple[Throughput, ...] = ()
-    """Of the precise kernels, forward and backward: a row's `kernel` says which."""
     precise: tuple[PreciseCell, ...] = ()
     """Like `cells`, in f32, f16 and bf16 on the backends with listings. Ops over a row have none,
     and a kernel that an op lacks has none."""
-    frameworks: tuple[Comparison, ...] = ()
+    frameworks: tuple[FrameworkResult, ...] = ()
     """By op, framework, spelling, dtype and kernel. A framework's first spelling is its default."""

@@ -77,7 +77,7 @@ class ComparisonKey(NamedTuple):
     kernel: Kernel
 
 
-class Comparison(Record):
+class FrameworkResult(Record):
     op: str
     framework: str
     spelling: str

@@ -1,19 +1,16 @@
 """A measurement: what happened to one kernel on one machine."""
 
-import math
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from opatlas.expr.signature import Kernel
-from opatlas.formats.dtypes import DTYPES
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.record import Example, Record
 from opatlas.records.rows import RowGroup, SpecialRow
 from opatlas.records.special_values import SpecialResults, SpecialValue
-from opatlas.records.tiers import BRONZE, silver_ulps
-from opatlas.records.tiers import Tier as Tier
+from opatlas.records.tiers import Tier
 
 
 class Status(StrEnum):
@@ -104,6 +101,8 @@ class Measurement(Record):
     extent: str | None = None
     """Of what the run covered beyond its fingerprint: the further passes, the special values, the
     exact error and the grading's code. With another, the record is fresh but replaces no run."""
+    matched_unnamed: bool = Field(default=False, exclude=True)
+    """Set on loading: another of PyTorch's answers gave the example its tier, and is not kept."""
     other_module: bool = False
     """Set for the site: the same case ran, but not in the version of the module that is listed."""
     earlier: Self | None = None
@@ -118,23 +117,6 @@ class Measurement(Record):
     @property
     def key(self) -> CellKey:
         return CellKey(self.op, self.backend, self.dtype, self.kernel)
-
-    @property
-    def matched_unnamed(self) -> bool:
-        """The example got its tier from another of PyTorch's answers, which the record lacks."""
-        example, dtype = self.example, DTYPES[self.dtype]
-        if not example or example.matched or example.ill_conditioned or example.place:
-            return False
-        if self.tier not in (Tier.SILVER, Tier.BRONZE):
-            return False
-        if example.ulps is None:
-            return True
-        if example.ulps <= silver_ulps(dtype):
-            return False
-        if self.tier is Tier.SILVER or dtype not in BRONZE:
-            return True
-        (rtol, atol), got, expected = BRONZE[dtype], float(example.got), float(example.expected)
-        return math.isinf(expected) or abs(got - expected) > atol + rtol * abs(expected)
 
     @property
     def verdict(self) -> str:

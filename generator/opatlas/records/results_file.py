@@ -12,14 +12,14 @@ from opatlas.errors import OpatlasError
 from opatlas.expr.signature import Kernel
 from opatlas.records.consistency import contradiction
 from opatlas.records.entry_check import EntryCheck
-from opatlas.records.frameworks import Comparison
+from opatlas.records.frameworks import FrameworkResult
 from opatlas.records.measurement import Measurement
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.records.record import FORMAT, Record
 from opatlas.records.throughput import Throughput
 from opatlas.records.variants import VariantResult
 
-Savable = Measurement | Throughput | Comparison | VariantResult | EntryCheck
+Savable = Measurement | Throughput | FrameworkResult | VariantResult | EntryCheck
 
 
 class ResultsFile(Record):
@@ -31,7 +31,7 @@ class ResultsFile(Record):
     precise: tuple[PreciseMeasurement, ...] = ()
     precise_throughput: tuple[Throughput, ...] = ()
     backward_throughput: tuple[Throughput, ...] = ()
-    frameworks: tuple[Comparison, ...] = ()
+    frameworks: tuple[FrameworkResult, ...] = ()
     variants: tuple[VariantResult, ...] = ()
     entry_checks: tuple[EntryCheck, ...] = ()
 
@@ -57,12 +57,12 @@ def file_name(record: Savable) -> str:
     """`<op>.<backend>[.<kind>].json`"""
     if isinstance(record, EntryCheck):
         return f"{record.op}.entry.check.json"
-    subject = record.framework if isinstance(record, Comparison) else record.backend
+    subject = record.framework if isinstance(record, FrameworkResult) else record.backend
     return ".".join(filter(None, (record.op, subject, "-".join(_kind(record)), "json")))
 
 
-def _kind(record: Measurement | Throughput | Comparison | VariantResult) -> list[str]:
-    if isinstance(record, Comparison):
+def _kind(record: Measurement | Throughput | FrameworkResult | VariantResult) -> list[str]:
+    if isinstance(record, FrameworkResult):
         return ["compare"]
     if isinstance(record, VariantResult):
         return ["variants"]

@@ -8,7 +8,7 @@ oracle's exact value. Counts are of elements, unless they say otherwise.
 from collections.abc import Iterable
 
 from opatlas.records.record import Example, Record
-from opatlas.records.row_kinds import RowKind as RowKind
+from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
 
 

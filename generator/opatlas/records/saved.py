@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
@@ -17,12 +17,11 @@ from opatlas.errors import OpatlasError
 from opatlas.files import locked, write_atomically
 from opatlas.grouping import grouped
 from opatlas.records.entry_check import EntryCheck
-from opatlas.records.frameworks import Comparison
+from opatlas.records.frameworks import FrameworkResult
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.records.record import FORMAT
 from opatlas.records.results_file import (
-    LISTS,
     DamagedResultsError,
     ResultsFile,
     Savable,
@@ -31,6 +30,7 @@ from opatlas.records.results_file import (
     read_results,
 )
 from opatlas.records.throughput import Throughput
+from opatlas.records.upgrade import upgraded
 from opatlas.records.variants import VariantResult
 
 
@@ -41,9 +41,7 @@ class Saved:
     other_ops: frozenset[str] = frozenset()
     """Those that have saved runs of their kernels too, and were not asked for."""
     precise: tuple[PreciseMeasurement, ...] = ()
-    precise_throughput: tuple[Throughput, ...] = ()
-    backward_throughput: tuple[Throughput, ...] = ()
-    frameworks: tuple[Comparison, ...] = ()
+    frameworks: tuple[FrameworkResult, ...] = ()
     variants: tuple[VariantResult, ...] = ()
     entry_checks: tuple[EntryCheck, ...] = ()
 
@@ -72,8 +70,17 @@ def load_saved(catalog_root: Path, ops: Iterable[str]) -> Saved:
     wanted, paths = set(ops), _paths(catalog_root)
     files = [read_results(path)[0] for path in paths if _op(path) in wanted]
     run = (path for path in paths if path.name.count(".") == 2)  # another kind's name has three
+
+    def listed(*names: str) -> tuple[Any, ...]:
+        return tuple(record for name in names for file in files for record in getattr(file, name))
+
     return Saved(
-        **{name: tuple(r for file in files for r in getattr(file, name)) for name in LISTS},
+        measurements=tuple(map(upgraded, listed("measurements"))),
+        throughput=listed("throughput", "backward_throughput", "precise_throughput"),
+        precise=listed("precise"),
+        frameworks=listed("frameworks"),
+        variants=listed("variants"),
+        entry_checks=listed("entry_checks"),
         other_ops=frozenset(map(_op, run)) - wanted,
     )
 
@@ -162,7 +169,7 @@ def _merge(path: Path, new: Sequence[Savable]) -> None:
 def _slot(record: Savable) -> _Slot:
     if isinstance(record, EntryCheck):
         return _Slot("", "", "", "")
-    if isinstance(record, Comparison):  # A run of another version replaces it.
+    if isinstance(record, FrameworkResult):  # A run of another version replaces it.
         return _Slot(record.dtype, record.kernel, record.spelling, "")
     toolchain = record.provenance.toolchain if record.provenance else ""
     if isinstance(record, VariantResult):
@@ -174,7 +181,7 @@ def _slot(record: Savable) -> _Slot:
 
 def _says_more(old: Savable | None, new: Savable) -> bool:
     """Whether the old record has a measurement that the new run, by a passing fault, lacks."""
-    if isinstance(old, Comparison) and isinstance(new, Comparison):
+    if isinstance(old, FrameworkResult) and isinstance(new, FrameworkResult):
         return old.status is Status.MEASURED and new.status is Status.ERROR
     if isinstance(old, Measurement) and isinstance(new, Measurement):
         same = (old.fingerprint, old.verdict) == (new.fingerprint, new.verdict)

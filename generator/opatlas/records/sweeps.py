@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from opatlas.records.measurement import Measurement, Status, Tier
+from opatlas.records.measurement import Measurement, Status
 from opatlas.records.record import Example
+from opatlas.records.tiers import Tier
 
 M = TypeVar("M", bound=Measurement)
 

@@ -66,14 +66,14 @@ class Throughput(Record):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SpeedSummary:
     """Several ops against PyTorch, for one device, backend, dtype, regime and kind of kernel."""
 
     rows: list[Throughput]
     """From the lowest ratio to the highest."""
 
     @classmethod
-    def of(cls, rows: Iterable[Throughput]) -> "Comparison":
+    def of(cls, rows: Iterable[Throughput]) -> "SpeedSummary":
         return cls(sorted((row for row in rows if row.vs_torch), key=_ratio))
 
     @property
@@ -101,13 +101,13 @@ class Comparison:
         return self.rows[-1]
 
 
-def comparisons(rows: Iterable[Throughput]) -> list[Comparison]:
+def comparisons(rows: Iterable[Throughput]) -> list[SpeedSummary]:
     """A row that is stale, or in which PyTorch was disturbed, is part of none."""
     sound = (row for row in rows if row.counts_against_torch)
     groups = grouped(
         sound, lambda r: (r.provenance.device, r.backend, r.dtype, r.regime, r.kernel, r.precise)
     )
-    return [Comparison.of(group) for group in groups.values() if len(group) > 1]
+    return [SpeedSummary.of(group) for group in groups.values() if len(group) > 1]
 
 
 def _ratio(row: Throughput) -> float:

@@ -21,7 +21,7 @@ class End(NamedTuple):
     included: bool
 
 
-class Span(NamedTuple):
+class InputSpan(NamedTuple):
     """A share of the sampled inputs between two ends. None is no end."""
 
     share: Share
@@ -55,7 +55,7 @@ class Condition(NamedTuple):
     at_least: bool = True
 
 
-class Region(NamedTuple):
+class InputRegion(NamedTuple):
     """The sampled inputs that meet all of the conditions, and how many of them are meant."""
 
     conditions: tuple[Condition, ...]
@@ -70,11 +70,11 @@ class InputSet(Record):
     """The finite ones other than zero, if they are few."""
     tie: str | None = None
     """One of them, if they all lie halfway between two integers."""
-    spans: tuple[Span, ...] = ()
+    spans: tuple[InputSpan, ...] = ()
     symmetric: bool = False
     """The spans are of the input's magnitude."""
     specials: tuple[str, ...] = ()
-    regions: tuple[Region, ...] = ()
+    regions: tuple[InputRegion, ...] = ()
     """For an op with several inputs, this and `others` take the place of the fields above."""
     others: int = 0
     """How many are in none of the regions."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from opatlas.runtime.nvrtc import Nvrtc
 from opatlas.runtime.runner import (
-    Call,
     CompileError,
+    KernelCall,
     Launch,
     Module,
     Runner,
@@ -94,7 +94,7 @@ class CudaModule(Module):
         self.cubin = cubin
         self._loaded: Any = None
 
-    def bind(self, call: Call) -> Launch:
+    def bind(self, call: KernelCall) -> Launch:
         import cupy
 
         if self._loaded is None:
@@ -111,7 +111,7 @@ class CudaModule(Module):
 
 
 class CudaLaunch(Launch):
-    def __init__(self, kernel: Any, call: Call) -> None:
+    def __init__(self, kernel: Any, call: KernelCall) -> None:
         import cupy
 
         self.call = call

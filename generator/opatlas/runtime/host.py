@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from opatlas.runtime.runner import Call, CompileError, Launch, Module
+from opatlas.runtime.runner import CompileError, KernelCall, Launch, Module
 
 Argument = ctypes.c_void_p | ctypes.c_uint64
 
 
-def c_arguments(call: Call) -> list[Argument]:
+def c_arguments(call: KernelCall) -> list[Argument]:
     pointers = [ctypes.c_void_p(p.memory.ctypes.data + p.byte_offset) for p in call.pointers]
     return [*pointers, *(ctypes.c_uint64(int(size)) for size in call.scalars)]
 
@@ -27,7 +27,7 @@ def host_seconds(repeats: int, function: Callable[..., object], *arguments: obje
 class HostLaunch(Launch):
     function: Callable[..., None]
     arguments: list[Argument]
-    call: Call
+    call: KernelCall
     """Keeps the memory alive."""
 
     def run(self, repeats: int = 1) -> float:
@@ -46,9 +46,9 @@ class HostLaunch(Launch):
 class HostModule(Module):
     address_of: Callable[[str], int | None]
     """A closure that also keeps the code alive."""
-    arguments: Callable[[Call], list[Argument]] = c_arguments
+    arguments: Callable[[KernelCall], list[Argument]] = c_arguments
 
-    def bind(self, call: Call) -> Launch:
+    def bind(self, call: KernelCall) -> Launch:
         address = self.address_of(call.symbol)
         if not address:
             raise CompileError(f"there is no function named {call.symbol}")

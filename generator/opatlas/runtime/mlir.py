@@ -10,7 +10,7 @@ from pathlib import Path
 from opatlas.runtime.host import Argument, HostModule, c_arguments
 from opatlas.runtime.llvm import LlvmRunner
 from opatlas.runtime.machine import cpu_toolchain, run_tool, tools_folder
-from opatlas.runtime.runner import Call, CompileError, UnavailableError
+from opatlas.runtime.runner import CompileError, KernelCall, UnavailableError
 
 _OLDEST = 21  # the first with math.erfc
 _BETWEEN = "//\tnext listing"  # no listing has a tab, even in a comment
@@ -56,7 +56,7 @@ class MlirRunner(LlvmRunner):
         return HostModule(super().build(text.split(_BETWEEN)).address_of, _memref_arguments)
 
 
-def _memref_arguments(call: Call) -> list[Argument]:
+def _memref_arguments(call: KernelCall) -> list[Argument]:
     """Each memref is its address twice, an offset, its sizes and its strides."""
     arguments: list[Argument] = []
     for at, pointer in enumerate(c_arguments(call)[: len(call.pointers)]):

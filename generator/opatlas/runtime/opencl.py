@@ -13,8 +13,8 @@ from opatlas.emit import spirv
 from opatlas.runtime.llvm import LlvmRunner
 from opatlas.runtime.machine import cpu_toolchain, tools_folder
 from opatlas.runtime.runner import (
-    Call,
     CompileError,
+    KernelCall,
     Launch,
     Module,
     PrototypeError,
@@ -159,7 +159,7 @@ class OpenClModule(Module):
     queue: Any
     program: Any
 
-    def bind(self, call: Call) -> Launch:
+    def bind(self, call: KernelCall) -> Launch:
         try:
             kernel = self.cl.Kernel(self.program, call.symbol)
         except self.cl.Error:
@@ -168,7 +168,7 @@ class OpenClModule(Module):
 
 
 class OpenClLaunch(Launch):
-    def __init__(self, cl: Any, queue: Any, kernel: Any, call: Call) -> None:
+    def __init__(self, cl: Any, queue: Any, kernel: Any, call: KernelCall) -> None:
         self.cl, self.queue, self.kernel = cl, queue, kernel
         # A buffer argument has no offset. A CPU device uses the host's memory in place, so there
         # the pointer is as unaligned as was asked; a GPU works on an aligned copy.

@@ -70,7 +70,7 @@ class Pointer:
 
 
 @dataclass(frozen=True)
-class Call:
+class KernelCall:
     symbol: str
     pointers: Sequence[Pointer]
     n: int
@@ -103,7 +103,7 @@ class Call:
 
 
 def column_places(signature: Signature) -> tuple[int, ...]:
-    """For `Call.columns`."""
+    """For `KernelCall.columns`."""
     return tuple(at for at, operand in enumerate(signature.reads) if operand.is_column)
 
 
@@ -123,10 +123,10 @@ class Launch(ABC):
 
 class Module(ABC):
     @abstractmethod
-    def bind(self, call: Call) -> Launch:
+    def bind(self, call: KernelCall) -> Launch:
         """Raises CompileError if the module has no such kernel."""
 
-    def call(self, call: Call) -> None:
+    def call(self, call: KernelCall) -> None:
         launch = self.bind(call)
         launch.run()
         launch.fetch()
@@ -145,7 +145,7 @@ class Runner(ABC):
         """One module from listings of one op in different dtypes. Raises CompileError."""
 
     def fastest_per_thread(self, element_size: int) -> int:
-        """The `Call.per_thread` that this backend's listings recommend."""
+        """The `KernelCall.per_thread` that this backend's listings recommend."""
         return 1
 
 

@@ -14,8 +14,8 @@ from typing import Any
 from opatlas.formats.dtypes import DTYPES
 from opatlas.runtime.ptx import ARCHITECTURE, launches_held, ptx
 from opatlas.runtime.runner import (
-    Call,
     CompileError,
+    KernelCall,
     Launch,
     Module,
     Runner,
@@ -145,7 +145,7 @@ class TritonModule(Module):
         except Exception as error:
             raise _failed(error) from None
 
-    def bind(self, call: Call) -> Launch:
+    def bind(self, call: KernelCall) -> Launch:
         if call.symbol not in self.launchers:
             raise CompileError(f"there is no launcher named {call.symbol}")
         return TritonLaunch(self.launchers[call.symbol], call, self.device)
@@ -164,7 +164,7 @@ def _element(symbol: str) -> Any:
 
 
 class TritonLaunch(Launch):
-    def __init__(self, launcher: Callable[..., object], call: Call, device: str) -> None:
+    def __init__(self, launcher: Callable[..., object], call: KernelCall, device: str) -> None:
         import torch
 
         self.hosts = [torch.from_numpy(pointer.memory.view("u1")) for pointer in call.pointers]

@@ -53,9 +53,9 @@ class Contents:
         self.categories = dict(sorted(grouped(self.entries.values(), lambda e: e.category).items()))
         self.dispatch_ids = {op: n for op, n in catalog.dispatch_ids.items() if op in self.entries}
         self.variants = {(result.op, result.variant): result for result in evidence.variants}
-        timed = (*evidence.throughput, *evidence.backward_throughput, *evidence.precise_throughput)
         self.speeds = grouped(
-            told_apart([row for row in timed if row.op in self.entries]), lambda row: row.op
+            told_apart([row for row in evidence.throughput if row.op in self.entries]),
+            lambda row: row.op,
         )
         """By op, the benchmarks of all its kernels."""
         self.throughput = {

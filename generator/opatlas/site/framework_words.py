@@ -12,9 +12,9 @@ from opatlas.formats.dtypes import DTYPES, F16
 from opatlas.records.frameworks import (
     COMPARED_DTYPES,
     USUAL_SIZE,
-    Comparison,
     Difference,
     Divergence,
+    FrameworkResult,
     Special,
     slight_loss,
 )
@@ -115,7 +115,7 @@ _BY_CAUSE: dict[Divergence | Special | None, Phrase] = {
 }
 
 
-def findings(record: Comparison) -> dict[Phrase, Difference | None]:
+def findings(record: FrameworkResult) -> dict[Phrase, Difference | None]:
     """Worst first, each with the difference that shows it."""
     if record.status is Status.UNSUPPORTED:
         backward = record.kernel is Kernel.BACKWARD
@@ -126,7 +126,7 @@ def findings(record: Comparison) -> dict[Phrase, Difference | None]:
     return dict(sorted(found, key=lambda pair: pair[0].rank)) or {Phrase.SAME: None}
 
 
-def _phrase(record: Comparison, difference: Difference) -> Phrase:
+def _phrase(record: FrameworkResult, difference: Difference) -> Phrase:
     phrase, error = _BY_CAUSE[difference.at or difference.cause], difference.example.ulps
     error = record.error_ulp if difference.example.place else error
     dtype = DTYPES[record.dtype]
@@ -153,7 +153,7 @@ class Column:
 
     entry: Entry
     framework: Framework
-    records: Sequence[Comparison]
+    records: Sequence[FrameworkResult]
 
     @property
     def spellings(self) -> list[str]:
@@ -172,7 +172,7 @@ class Column:
     def has_hazard(self) -> bool:
         return any(self.phrases(*slot)[0].is_hazard for slot in SLOTS)
 
-    def default(self, dtype: str, kernel: Kernel) -> Comparison | None:
+    def default(self, dtype: str, kernel: Kernel) -> FrameworkResult | None:
         return next((r for r in self.records if (r.dtype, r.kernel) == (dtype, kernel)), None)
 
     def phrases(self, dtype: str, kernel: Kernel) -> list[Phrase]:
@@ -180,7 +180,7 @@ class Column:
             return list(findings(record))
         return [Phrase.NOT_OFFERED if self.records or self.is_not_offered else Phrase.NOT_LISTED]
 
-    def remedy(self, record: Comparison, phrase: Phrase) -> Remedy | None:
+    def remedy(self, record: FrameworkResult, phrase: Phrase) -> Remedy | None:
         """Another spelling that was measured to have neither this fault nor a worse one."""
         for other in self.records:
             alike = (other.dtype, other.kernel) == (record.dtype, record.kernel)

@@ -7,7 +7,7 @@ from opatlas.catalog.frameworks.registry import FRAMEWORKS, PYTORCH, Framework
 from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DTYPES
-from opatlas.records.frameworks import Comparison, Difference
+from opatlas.records.frameworks import Difference, FrameworkResult
 from opatlas.records.record import Example
 from opatlas.site.contents import Contents
 from opatlas.site.framework_words import SLOTS, Column, Phrase, findings
@@ -22,7 +22,7 @@ class Hazard:
     """One phrase that holds for an op's default spelling."""
 
     column: Column
-    records: list[Comparison]
+    records: list[FrameworkResult]
     """Those of which it holds: forward first, and f32 before the narrow types."""
     difference: Difference | None
     """Of the first."""
@@ -96,7 +96,7 @@ def _hazards(contents: Contents, columns: list[Column]) -> dict[Phrase, list[Haz
     return {phrase: sorted(listed, key=_urgency) for phrase, listed in hazards.items() if listed}
 
 
-def _shared(contents: Contents, record: Comparison, phrase: Phrase) -> Example | None:
+def _shared(contents: Contents, record: FrameworkResult, phrase: Phrase) -> Example | None:
     """A record keeps one input for each phrase, so of any other input nothing is known."""
     origin = contents.column(record.op, PYTORCH).default(record.dtype, record.kernel)
     if record.framework == PYTORCH.id or not origin:

@@ -52,7 +52,7 @@ class Mark(Enum):
         self.rank = len(type(self).__members__)
 
 
-class Verdict(Enum):
+class PreciseMark(Enum):
     """The mark of a precise kernel that ran. It has no tier."""
 
     PASSED = "✓", "passed"
@@ -80,9 +80,9 @@ def mark_of(record: Measurement) -> Mark:
     return Mark[(record.tier if graded and record.tier else record.status).name]
 
 
-def badge_of(record: Measurement) -> Mark | Verdict:
+def badge_of(record: Measurement) -> Mark | PreciseMark:
     if isinstance(record, PreciseMeasurement) and record.passed is not None:
-        return Verdict.PASSED if record.passed else Verdict.FAILED
+        return PreciseMark.PASSED if record.passed else PreciseMark.FAILED
     return mark_of(record)
 
 
@@ -102,9 +102,9 @@ def place_of(records: Iterable[Measurement]) -> Place:
 @dataclass(frozen=True)
 class Summary:
     worst: Cell | None
-    mark: Mark | Verdict
+    mark: Mark | PreciseMark
     place: Place
-    counts: Counter[Mark | Verdict]
+    counts: Counter[Mark | PreciseMark]
 
     @property
     def total(self) -> int:
@@ -113,11 +113,11 @@ class Summary:
 
     @property
     def measured(self) -> int:
-        graded = (Mark.GOLD, Mark.SILVER, Mark.BRONZE, Mark.MISMATCH, *Verdict)
+        graded = (Mark.GOLD, Mark.SILVER, Mark.BRONZE, Mark.MISMATCH, *PreciseMark)
         return sum(self.counts[mark] for mark in graded)
 
     @property
-    def marks(self) -> list[Mark | Verdict]:
+    def marks(self) -> list[Mark | PreciseMark]:
         """Those that its kernels have, from best to worst."""
         present = (mark for mark in self.counts if mark is not Mark.UNSUPPORTED)
         return sorted(present, key=lambda mark: -mark.rank)

@@ -49,7 +49,7 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Panel:
+class DTypePanel:
     """What a backend's page has for one dtype."""
 
     dtype: str
@@ -161,7 +161,7 @@ def op_pages(contents: Contents, entry: Entry, files: dict[str, bytes]) -> Itera
         )
 
 
-def _panels(contents: Contents, entry: Entry, backend: Backend) -> Iterator[Panel]:
+def _panels(contents: Contents, entry: Entry, backend: Backend) -> Iterator[DTypePanel]:
     listed = (
         c for c in contents.cells(entry.id, backend.id) if c.shown.kernel is not Kernel.DISPATCH
     )
@@ -182,7 +182,7 @@ def _panels(contents: Contents, entry: Entry, backend: Backend) -> Iterator[Pane
         if is_offered(precise_cells):
             whole = offer(precise_listing(entry, backend, dtype, caveats), cells=precise_cells)
             precise = Code.of(whole, precise_spec(entry), dtype)
-        yield Panel(name, ordinary, cells, precise, precise_cells, program)
+        yield DTypePanel(name, ordinary, cells, precise, precise_cells, program)
 
 
 def _dispatch_case(contents: Contents, entry: Entry, backend: Backend) -> Listing | None:

@@ -10,7 +10,7 @@ from opatlas.catalog.frameworks.registry import FRAMEWORKS, Framework
 from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Signature
 from opatlas.formats.dtypes import BF16, DTYPES, F32, DType
-from opatlas.records.frameworks import Comparison, Difference
+from opatlas.records.frameworks import Difference, FrameworkResult
 
 # One element or row alone would take a framework's scalar code, which may give another result.
 _LENGTH = 256
@@ -30,7 +30,7 @@ _MODULES = {
 }
 
 
-def reproduction(entry: Entry, record: Comparison, difference: Difference) -> str | None:
+def reproduction(entry: Entry, record: FrameworkResult, difference: Difference) -> str | None:
     """None for a row that is too long to print."""
     if entry.by_row and not difference.row:
         return None

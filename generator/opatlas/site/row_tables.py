@@ -11,7 +11,8 @@ import numpy as np
 from opatlas.expr.signature import Kernel
 from opatlas.grouping import grouped
 from opatlas.records.measurement import Measurement
-from opatlas.records.rows import RowGroup, RowKind, SpecialRow, failures
+from opatlas.records.row_kinds import RowKind
+from opatlas.records.rows import RowGroup, SpecialRow, failures
 from opatlas.site.notation import brief_row
 from opatlas.site.runs import Run, run_of
 from opatlas.site.special_values import FAR, SMALLEST
@@ -77,19 +78,19 @@ def _worst(runs: Sequence[RowGroup]) -> RowGroup:
     return runs[0].model_copy(update={name: max(xs, default=None) for name, xs in found.items()})
 
 
-class Failure(NamedTuple):
+class FailingRows(NamedTuple):
     """Kinds of row on which a variant fails at the same lengths."""
 
     kinds: list[RowKind]
     lengths: str
 
 
-def failing_rows(groups: Sequence[RowGroup]) -> list[Failure]:
+def failing_rows(groups: Sequence[RowGroup]) -> list[FailingRows]:
     def lengths(kind: RowKind) -> str:
         return _lengths([g.cols for g in failed[kind]], [g.cols for g in groups if g.kind is kind])
 
     failed = failures(groups)
-    return [Failure(kinds, words) for words, kinds in grouped(failed, lengths).items()]
+    return [FailingRows(kinds, words) for words, kinds in grouped(failed, lengths).items()]
 
 
 def _lengths(failed: list[int], tried: Iterable[int]) -> str:

@@ -7,7 +7,7 @@ from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DTYPES, F32
 from opatlas.grouping import grouped
-from opatlas.records.throughput import Comparison, Regime, Throughput, comparisons
+from opatlas.records.throughput import Regime, SpeedSummary, Throughput, comparisons
 from opatlas.site import plots
 from opatlas.site.contents import Contents
 from opatlas.site.layout import THROUGHPUT
@@ -19,7 +19,7 @@ from opatlas.site.untimed import untimed
 _FEWEST_DTYPES = 4  # with fewer, a plot by dtype says no more than the table's rows
 
 
-class Kind(Enum):
+class KernelKind(Enum):
     """By whether it is precise, and its direction."""
 
     FORWARD = False, Kernel.FORWARD
@@ -40,10 +40,10 @@ class Bench:
     id: str
     device: str
     backend: Backend
-    kind: Kind
+    kind: KernelKind
     rows: list[SpeedRow]
     records: list[Throughput]
-    comparisons: dict[tuple[str, Regime], Comparison]
+    comparisons: dict[tuple[str, Regime], SpeedSummary]
     """By dtype and regime."""
     by_dtype: dict[str, Image | None]
     """A plot for each op that was timed in many dtypes."""
@@ -66,7 +66,7 @@ def throughput_page(contents: Contents, files: dict[str, bytes]) -> Page:
         _bench(contents, f"device-{number}-{backend}", kind, rows, files)
         for number, on_device in enumerate(on_devices.values(), 1)
         for backend, own in grouped(on_device, lambda row: row.backend).items()
-        for kind in Kind
+        for kind in KernelKind
         if (rows := [row for row in own if (row.precise, row.kernel) == kind.value])
     ]
     fresh_first = sorted(benches, key=lambda bench: bench.stale)
@@ -75,7 +75,7 @@ def throughput_page(contents: Contents, files: dict[str, bytes]) -> Page:
         "throughput.html",
         contents,
         THROUGHPUT,
-        Kind=Kind,
+        KernelKind=KernelKind,
         benches=benches,
         devices=grouped(benches, lambda bench: bench.device),
         opening=fresh_first[0] if benches else None,
@@ -88,9 +88,13 @@ def throughput_page(contents: Contents, files: dict[str, bytes]) -> Page:
 
 
 def _bench(
-    contents: Contents, name: str, kind: Kind, records: list[Throughput], files: dict[str, bytes]
+    contents: Contents,
+    name: str,
+    kind: KernelKind,
+    records: list[Throughput],
+    files: dict[str, bytes],
 ) -> Bench:
-    if kind is not Kind.FORWARD:
+    if kind is not KernelKind.FORWARD:
         name = f"{name}-{kind.key}"
     by_dtype = {
         op: publish(
@@ -108,7 +112,7 @@ def _bench(
 
 def _anchored_rows(benches: list[Bench]) -> dict[str, SpeedRow]:
     """Where each op's own page leads: its first ordinary forward row, in f32 if there is one."""
-    rows = (row for bench in benches if bench.kind is Kind.FORWARD for row in bench.rows)
+    rows = (row for bench in benches if bench.kind is KernelKind.FORWARD for row in bench.rows)
     return {
         op: min(own, key=lambda row: row.first.dtype != F32.name)
         for op, own in grouped(rows, lambda row: row.first.op).items()

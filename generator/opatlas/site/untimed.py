@@ -18,7 +18,7 @@ class Ops:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Untimed:
     """What one backend lacks on one device."""
 
     device: str
@@ -29,7 +29,7 @@ class Gap:
     """The dtypes in which those ops are not timed."""
 
 
-def untimed(contents: Contents) -> list[Gap]:
+def untimed(contents: Contents) -> list[Untimed]:
     """For each device that has run anything, and each backend that has run on one of its kind."""
     rows = [row for rows in contents.throughput.values() for row in rows]
     records = (record for cell in contents.evidence.cells for record in cell.measurements)
@@ -51,7 +51,7 @@ def untimed(contents: Contents) -> list[Gap]:
 
 def _gap(
     contents: Contents, device: str, backend: Backend, timed: set[tuple[str, str, str, str]]
-) -> Gap:
+) -> Untimed:
     kernels = [
         cell.key
         for cell in contents.backend_cells(backend.id)
@@ -63,4 +63,4 @@ def _gap(
         done = tuple(key.op for key in keys if key in have)
         if missing := tuple(key.op for key in keys if key not in have):
             lacking[dtype] = Ops(done, True) if len(done) <= len(missing) else Ops(missing, False)
-    return Gap(device, backend, len(have), len(kernels), grouped(lacking, lacking.__getitem__))
+    return Untimed(device, backend, len(have), len(kernels), grouped(lacking, lacking.__getitem__))

@@ -8,11 +8,11 @@ from opatlas.records.variants import (
     Condition,
     Departures,
     End,
+    InputRegion,
     InputSet,
-    Region,
+    InputSpan,
     RelativeAccuracy,
     Share,
-    Span,
     Trait,
 )
 from opatlas.site.notation import counted, ulp
@@ -98,7 +98,7 @@ def _inputs(inputs: InputSet, names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _region(region: Region) -> str:
+def _region(region: InputRegion) -> str:
     percent = 100 * region.members // region.sampled
     share = "all" if percent == 100 else f"{percent}% of those"
     alike = grouped(region.conditions, lambda condition: (condition.trait, condition.operands))
@@ -109,10 +109,12 @@ def _conditions(alike: list[Condition]) -> str:
     """A trait, or a quantity with its bounds."""
     text = _TRAITS[alike[0].trait].format(*alike[0].operands)
     bounds = {c.at_least: End(c.bound, True) for c in alike if c.bound is not None}
-    return _span(Span(Share.ALL, bounds.get(True), bounds.get(False)), text) if bounds else text
+    return (
+        _span(InputSpan(Share.ALL, bounds.get(True), bounds.get(False)), text) if bounds else text
+    )
 
 
-def _span(span: Span, name: str) -> str:
+def _span(span: InputSpan, name: str) -> str:
     share, low, high = "" if span.share is Share.ALL else f"{span.share} ", span.low, span.high
     if low and high and low.value == high.value:
         return f"{name} ≈ {_figure(low.value)}"

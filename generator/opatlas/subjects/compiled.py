@@ -7,7 +7,7 @@ from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import DType
 from opatlas.harness.rows import RowSubject
-from opatlas.runtime.runner import Call, Module, Pointer, column_places
+from opatlas.runtime.runner import KernelCall, Module, Pointer, column_places
 
 
 @dataclass
@@ -26,13 +26,13 @@ class CompiledKernel(RowSubject):
             dispatch = pointers[0].start, pointers[-1].start, self.act
             pointers = [Pointer(pointers[0].memory)]
         per_thread = 97 if self.strides and few_threads else 1
-        self.module.call(Call(self.symbol, pointers, n, dispatch, per_thread))
+        self.module.call(KernelCall(self.symbol, pointers, n, dispatch, per_thread))
 
     def call_rows(
         self, pointers: Sequence[Pointer], rows: int, cols: int, *, few_blocks: bool = False
     ) -> None:
         per_block, columns = 3 if self.strides and few_blocks else 1, column_places(self.signature)
-        self.module.call(Call(self.symbol, pointers, rows, None, per_block, cols, columns))
+        self.module.call(KernelCall(self.symbol, pointers, rows, None, per_block, cols, columns))
 
 
 def emitted_kernel(

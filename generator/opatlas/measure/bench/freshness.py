@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from opatlas.catalog.model import Entry
 from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.formats.dtypes import DTYPES, DType
+from opatlas.grouping import grouped
 from opatlas.listings import why_unsupported
 from opatlas.measure.bench.disturbance import with_disturbances
 from opatlas.measure.plan import listing_fingerprint
@@ -37,6 +38,7 @@ def marked(rows: Iterable[Throughput], entries: Sequence[Entry]) -> tuple[Throug
         return row.fingerprint != bench_fingerprint(entry, backend, dtype, precise=row.precise)
 
     known = [r for r in rows if r.op in by_id and r.backend in BACKENDS and r.dtype in DTYPES]
-    return tuple(
-        row.model_copy(update={"stale": is_stale(row)}) for row in with_disturbances(known)
-    )
+    # The precise, the backward and the forward kernels are timed in runs of their own.
+    runs = grouped(known, lambda row: row.precise or row.kernel).values()
+    judged = (row for own in runs for row in with_disturbances(own))
+    return tuple(row.model_copy(update={"stale": is_stale(row)}) for row in judged)

@@ -18,9 +18,9 @@ from opatlas.measure.bench.timing import time_in_turns
 from opatlas.measure.bench.workload import COLS, PATTERN, elements, pattern, row_pattern
 from opatlas.measure.precise.plan import precise_symbol
 from opatlas.measure.task import Task, provenance
-from opatlas.records.measurement import Tier
 from opatlas.records.throughput import Peer, Regime, Throughput
-from opatlas.runtime.runner import Call, Pointer, column_places, runner_for
+from opatlas.records.tiers import Tier
+from opatlas.runtime.runner import KernelCall, Pointer, column_places, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.yardstick.agreement import grade
 from opatlas.yardstick.pytorch import NoSuchReferenceError
@@ -68,10 +68,12 @@ def measure(task: Benchmark) -> list[Throughput]:
         outputs = [_repeated(part, n) for part in poison.reshape(-1, PATTERN)]
         pointers = [Pointer(array) for array in (*arrays, *outputs)]
         if entry.by_row:
-            call = Call(symbol, pointers, n // COLS, cols=COLS, columns=column_places(signature))
+            call = KernelCall(
+                symbol, pointers, n // COLS, cols=COLS, columns=column_places(signature)
+            )
             arrays = [a if a.size == COLS else a.reshape(-1, COLS) for a in arrays]
         else:
-            call = Call(symbol, pointers, n, per_thread=runner.fastest_per_thread(dtype.size))
+            call = KernelCall(symbol, pointers, n, per_thread=runner.fastest_per_thread(dtype.size))
         launch = module.bind(call)
         allow(kernel_time_limit())
         launch.run()

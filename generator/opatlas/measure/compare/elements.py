@@ -33,7 +33,7 @@ def results_of(call: Callable[[Sequence[Array]], Array], yardstick: Yardstick) -
 
 
 def judge(bits: Array, yardstick: Yardstick, other_function: bool | None) -> dict[str, Any]:
-    """The figures of a `Comparison`. `other_function` is None if these results are to tell."""
+    """The figures of a `FrameworkResult`. `other_function` is None if these results are to tell."""
     inputs, rows = yardstick.inputs, np.arange(len(bits))
     graded = Graded(Results(inputs, rows, bits, np.zeros(len(bits), np.uint8)), yardstick)
     with np.errstate(all="ignore"):

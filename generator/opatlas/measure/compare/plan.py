@@ -14,7 +14,7 @@ from opatlas.grouping import grouped
 from opatlas.measure.compare.rows import rows_fingerprint
 from opatlas.measure.task import Fresh
 from opatlas.records.fingerprint import fingerprint, reference_parts
-from opatlas.records.frameworks import COMPARED_DTYPES, Comparison, ComparisonKey
+from opatlas.records.frameworks import COMPARED_DTYPES, ComparisonKey, FrameworkResult
 from opatlas.records.measurement import Status
 from opatlas.yardstick.agreement import GRADING_VERSION
 from opatlas.yardstick.error import current_fingerprint
@@ -50,9 +50,9 @@ class Planned:
             yardstick(entry, self.dtype, self.kernel),
         )
 
-    def record(self, status: Status, **facts: Any) -> Comparison:
+    def record(self, status: Status, **facts: Any) -> FrameworkResult:
         key = self.key._asdict()
-        return Comparison(**key, fingerprint=self.fingerprint, status=status, **facts)
+        return FrameworkResult(**key, fingerprint=self.fingerprint, status=status, **facts)
 
 
 def plan(
@@ -71,14 +71,18 @@ def plan(
                         yield Planned(entry, framework, spelling, dtype, kernel)
 
 
-def resolved(entries: Iterable[Entry], saved: Iterable[Comparison]) -> tuple[Comparison, ...]:
+def resolved(
+    entries: Iterable[Entry], saved: Iterable[FrameworkResult]
+) -> tuple[FrameworkResult, ...]:
     """For each comparison: the latest fresh record, or why there is none."""
     by_date = sorted(saved, key=lambda r: r.provenance.date if r.provenance else "")
     fresh, by_key = Fresh(by_date), grouped(by_date, lambda record: record.key)
     return tuple(_shown(planned, by_key.get(planned.key, []), fresh) for planned in plan(entries))
 
 
-def _shown(planned: Planned, records: Sequence[Comparison], fresh: Fresh[Comparison]) -> Comparison:
+def _shown(
+    planned: Planned, records: Sequence[FrameworkResult], fresh: Fresh[FrameworkResult]
+) -> FrameworkResult:
     if not records:
         command = f"opatlas compare {planned.entry.id} --save"
         return planned.record(Status.UNMEASURED, reason=f"no run is saved; `{command}` makes one")

@@ -51,7 +51,7 @@ def graded_rows(
 
 
 def judge(sample: Sequence[Graded], other_function: bool | None) -> dict[str, Any]:
-    """The figures of a `Comparison`. `other_function` is None if these results are to tell."""
+    """The figures of a `FrameworkResult`. `other_function` is None if these results are to tell."""
     found = list(_beyond_rounding(sample, other_function))
     rounded = [graded.ranks > Tier.GOLD.rank for graded in sample]
     if not found and any(map(np.any, rounded)):

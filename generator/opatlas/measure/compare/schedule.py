@@ -15,7 +15,7 @@ from opatlas.measure.compare.plan import Planned, plan
 from opatlas.measure.task import Task, provenance, run_tasks
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
-from opatlas.records.frameworks import Comparison, Divergence
+from opatlas.records.frameworks import Divergence, FrameworkResult
 from opatlas.records.measurement import Status
 from opatlas.runtime.machine import cpu_name
 from opatlas.runtime.runner import Toolchain
@@ -35,17 +35,17 @@ class _Spellings(Task):
     planned: tuple[Planned, ...]
     cache: Cache
 
-    def records(self, result: list[Comparison]) -> list[Comparison]:
+    def records(self, result: list[FrameworkResult]) -> list[FrameworkResult]:
         return result
 
-    def failed(self, failure: Failure) -> list[Comparison]:
+    def failed(self, failure: Failure) -> list[FrameworkResult]:
         """Without a provenance, these are never saved."""
         return [planned.record(Status.ERROR, reason=failure.reason) for planned in self.planned]
 
 
 def compare(
     entries: Sequence[Entry], frameworks: Sequence[Framework], dtypes: Sequence[DType], cache: Cache
-) -> list[Comparison]:
+) -> list[FrameworkResult]:
     """In the order of the plan. Those of a framework that is not installed are unmeasured."""
     if reason := why_no_pytorch():
         raise UsageError(reason)
@@ -65,18 +65,20 @@ def compare(
     ]
 
 
-def against_saved(records: Iterable[Comparison], saved: Iterable[Comparison]) -> list[Comparison]:
+def against_saved(
+    records: Iterable[FrameworkResult], saved: Iterable[FrameworkResult]
+) -> list[FrameworkResult]:
     """With an error that is not saved, in place of each refusal that a saved run disproves.
 
     A passing fault can be worded in any way. But what the same version has computed on the same
     device, it does offer.
     """
 
-    def trial(record: Comparison) -> object:
+    def trial(record: FrameworkResult) -> object:
         source = record.provenance
         return record.key, record.fingerprint, source and (source.device, source.toolchain)
 
-    def fault(record: Comparison) -> Comparison:
+    def fault(record: FrameworkResult) -> FrameworkResult:
         reason = f"{record.reason}; the saved run of this version succeeded, and is kept"
         update = {"status": Status.ERROR, "reason": reason, "provenance": None}
         return record.model_copy(update=update)
@@ -87,7 +89,7 @@ def against_saved(records: Iterable[Comparison], saved: Iterable[Comparison]) ->
     ]
 
 
-def _run(task: _Spellings) -> list[Comparison]:
+def _run(task: _Spellings) -> list[FrameworkResult]:
     return list(_Comparer(task).records())
 
 
@@ -98,10 +100,10 @@ class _Comparer:
         self.yardstick = functools.cache(self._yardstick)
         self.judged: dict[str, dict[str, Any]] = {}
 
-    def records(self) -> Iterator[Comparison]:
+    def records(self) -> Iterator[FrameworkResult]:
         return map(self.measured, self.task.planned)
 
-    def _measured(self, planned: Planned) -> Comparison:
+    def _measured(self, planned: Planned) -> FrameworkResult:
         session = Session(planned.framework, planned.dtype)
         source = provenance(Toolchain(session.toolchain, cpu_name(), "cpu"))
         record = functools.partial(planned.record, version=session.version, provenance=source)

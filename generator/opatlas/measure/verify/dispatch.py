@@ -1,6 +1,5 @@
 """Telling a run of the listed dispatch module from a run of the same case in another version."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from opatlas.catalog.model import Catalog, Entry
@@ -11,6 +10,7 @@ from opatlas.measure.plan import module_fingerprint
 from opatlas.records.cell import Cell
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.saved import Saved
+from opatlas.records.upgrade import runs_of_the_listed_module
 
 
 def with_other_modules_marked(
@@ -21,19 +21,12 @@ def with_other_modules_marked(
         for backend in BACKENDS.values()
         if backend.dispatch
     }
-    # An older record does not name its module. That was the listed one if its run has fresh
-    # records of exactly the listed cases.
-    cases = {cell.key.op for cell in cells if cell.key.kernel is Kernel.DISPATCH}
-    fresh: dict[object, set[str]] = defaultdict(set)
-    for record in (m for cell in cells for m in cell.measurements):
-        if record.kernel is Kernel.DISPATCH and record.status is Status.MEASURED:
-            fresh[record.backend, record.provenance, record.module].add(record.op)
+    unnamed = set() if saved.other_ops else runs_of_the_listed_module(cells)
 
     def marked(record: Measurement) -> Measurement:
         if record.status is not Status.MEASURED or record.module == listed[record.backend]:
             return record
-        run = record.backend, record.provenance, None
-        if not record.module and not saved.other_ops and fresh[run] == cases:
+        if not record.module and (record.backend, record.provenance) in unnamed:
             return record
         return record.model_copy(update={"other_module": True})
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from opatlas.formats.numerics import Array, bits_type
 from opatlas.measure.plan import PlannedCell
-from opatlas.records.measurement import FurtherPass, Measurement, Tier
+from opatlas.records.measurement import FurtherPass, Measurement
 from opatlas.records.row_kinds import RowKind
+from opatlas.records.tiers import Tier
 from opatlas.yardstick.constants import reference_constants, sizes_to_probe
 from opatlas.yardstick.inputs import Inputs, around, inputs_at, inputs_for, unsampled_constants
 from opatlas.yardstick.tuples import sample_tuples
