@@ -51,6 +51,9 @@ def test_format_1_results_open_whole(kind):
     written = [record for file in files for record in file.get(kind, [])]
     opened = getattr(load_saved(FORMAT_1, OPS), kind)
     assert written
+    for record in written:  # the one upgrade: each x of a backward kernel had a single dy
+        if record.get("kernel") == "backward" and record.get("accuracy", {}).get("exhaustive"):
+            record["accuracy"]["exhaustive"] = False
     assert [record.model_dump(mode="json", exclude_unset=True) for record in opened] == written
 
 
