@@ -11,7 +11,7 @@ import yaml
 from kernels import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.errors import OpatlasError
-from opatlas.records.frameworks import Comparison, ComparisonKey
+from opatlas.records.frameworks import ComparisonKey, FrameworkResult
 from opatlas.records.measurement import CellKey, Measurement, Status
 from opatlas.records.saved import load_saved, save
 from scratch import run_opatlas
@@ -51,6 +51,9 @@ def test_format_1_results_open_whole(kind):
     written = [record for file in files for record in file.get(kind, [])]
     opened = getattr(load_saved(FORMAT_1, OPS), kind)
     assert written
+    for record in written:  # the one upgrade: each x of a backward kernel had a single dy
+        if record.get("kernel") == "backward" and record.get("accuracy", {}).get("exhaustive"):
+            record["accuracy"]["exhaustive"] = False
     assert [record.model_dump(mode="json", exclude_unset=True) for record in opened] == written
 
 
@@ -134,7 +137,7 @@ def test_a_run_without_the_oracle_keeps_the_saved_exact_error(copy):
 def test_a_framework_may_stop_offering_an_op_but_an_error_replaces_nothing(copy, status, replaces):
     good = next(r for r in load_saved(shipped().root, ["relu"]).frameworks if r.tier)
     own = good.model_dump(include={*ComparisonKey._fields, "fingerprint", "provenance"})
-    later = Comparison(**own, status=status, reason="no", version="99")
+    later = FrameworkResult(**own, status=status, reason="no", version="99")
     for record in (good, later):
         save(copy, [record])
     assert load_saved(copy, ["relu"]).frameworks == (later if replaces else good,)

@@ -13,8 +13,9 @@ from opatlas.listings import precise_listing
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.ordinary import with_ordinary
 from opatlas.measure.precise.plan import plan_precise
-from opatlas.measure.precise.schedule import PreciseVerifier
+from opatlas.measure.precise.schedule import precise_cells, verify_precise
 from opatlas.measure.verify.cells import resolve_cells
+from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.evidence import Evidence
 from opatlas.records.precise import Truth
 from opatlas.records.throughput import Regime, Throughput
@@ -29,13 +30,14 @@ ENTRIES = [replace(shipped().find("gelu"), precise=None), *shipped().select(["re
 
 @pytest.fixture(scope="module")
 def evidence(cache):
-    verifier = PreciseVerifier(shipped(), cache, probe(["c"]))
+    verifier = Verifier(shipped(), cache, probe(["c"]))
     planned = list(plan(shipped(), ENTRIES, [BACKENDS["c"]], [F32, F16]))
     verifier.verify(planned)
     cells = resolve_cells(verifier, planned, [])
     precise = list(plan_precise(ENTRIES, [BACKENDS["c"]], [F32, F16]))
-    verifier.verify_precise(precise)
-    return Evidence(cells, precise=with_ordinary(verifier.cells(precise, []), cells, ENTRIES))
+    verify_precise(verifier, precise)
+    verified = precise_cells(verifier, precise, [])
+    return Evidence(cells, precise=with_ordinary(verified, cells, ENTRIES))
 
 
 @pytest.fixture
@@ -90,14 +92,13 @@ def test_speeds_are_set_side_by_side_and_stale_ones_are_left_out(built, evidence
         source = {"provenance": evidence.cells[0].shown.provenance, "fingerprint": ""}
         return Throughput(gel_per_s=gel_per_s, **where, **figures, **source, **fields)
 
-    ordinary = {"throughput": (speed(4),)}
-    backward = {"backward_throughput": (speed(3.21, kernel=Kernel.BACKWARD),)}
-    pages, _ = built(**ordinary, **backward, precise_throughput=(speed(1, precise=True),))
+    backward = speed(3.21, kernel=Kernel.BACKWARD)
+    pages, _ = built(throughput=(speed(4), backward, speed(1, precise=True)))
     assert "the precise f32 forward kernel ran at 0.25× its speed" in advice(pages["ops/tanh"])
     assert re.search(r"f32 backward \S+ sampled 3\.21 \S+ sampled not timed", pages["ops/tanh"])
     kinds = r"C, ordinary backward .* 3\.21 .* C, precise forward .* 1\.00 "
     assert re.search(kinds, pages["throughput"])
-    pages, _ = built(**ordinary, precise_throughput=(speed(1, precise=True, stale=True),))
+    pages, _ = built(throughput=(speed(4), speed(1, precise=True, stale=True)))
     assert "speed has not been measured" in advice(pages["ops/tanh"])
 
 

@@ -53,9 +53,8 @@ def bench(
     entries = entries[index - 1 :: count]
     # A damaged file is refused now, before any time is spent.
     saved = load_saved(catalog.root, (entry.id for entry in entries if save or missing))
-    timed = (*saved.throughput, *saved.backward_throughput, *saved.precise_throughput)
     agenda, saver = start_agenda(catalog, missing, deadline, save)
-    outcome = run_benchmarks(entries, backends, dtypes, kernels, precise, agenda, timed)
+    outcome = run_benchmarks(entries, backends, dtypes, kernels, precise, agenda, saved.throughput)
     if as_json:
         rows = [
             {**row.model_dump(exclude={"provenance", "stale"}), **row.provenance.model_dump()}
@@ -66,7 +65,7 @@ def bench(
         print("\n".join([*_table(outcome.rows), *_summaries(outcome.rows)]))
     if outcome.taken:
         print(f"opatlas: {outcome.taken:,} kernels have fresh saved timings", file=sys.stderr)
-    left = [(job.backend_id, job.entry.id) for job in outcome.left]
+    left = [(task.subject, task.entry.id) for task in outcome.left]
     unsaved = report_saving(saver, left, "timings")
     for line in [
         *unsaved,

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from opatlas.records.measurement import CellKey, Measurement, Status, Tier
+from opatlas.records.measurement import CellKey, Measurement, Status
 from opatlas.records.record import FORMAT
+from opatlas.records.tiers import Tier
 
 M = TypeVar("M", bound=Measurement)
 
@@ -31,6 +32,11 @@ class Cell:
     @property
     def key(self) -> CellKey:
         return self.shown.key
+
+    @property
+    def is_binding(self) -> bool:
+        """Whether its failure fails a command or a build."""
+        return True
 
     @property
     def row(self) -> dict[str, Any]:
