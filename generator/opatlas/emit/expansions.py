@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection
 
-from opatlas.expr.term import Apply, Term, apply, postorder
+from opatlas.expr.term import Apply, Term, apply, rewrite
 from opatlas.formats.dtypes import DType
 
 
@@ -27,13 +27,10 @@ EXPANSIONS: dict[str, Callable[..., Term]] = {"hypot": _hypot}
 
 def expand(roots: tuple[Term, ...], primitives: Collection[str], dtype: DType) -> list[Term]:
     """The terms with each of `primitives` written out, for the float type that they compute in."""
-    new: dict[Term, Term] = {}
-    for node in postorder(*roots):
-        new[node] = node
-        if isinstance(node, Apply):
-            args = [new[arg] for arg in node.args]
-            if node.primitive in primitives:
-                new[node] = EXPANSIONS[node.primitive](dtype, *args)
-            else:
-                new[node] = apply(node.primitive, *args)
-    return [new[root] for root in roots]
+
+    def expanded(node: Term) -> Term:
+        if isinstance(node, Apply) and node.primitive in primitives:
+            return EXPANSIONS[node.primitive](dtype, *node.args)
+        return node
+
+    return rewrite(roots, expanded)

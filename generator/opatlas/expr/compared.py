@@ -4,25 +4,26 @@ from collections.abc import Sequence
 
 from opatlas.expr.lower import round_constant
 from opatlas.expr.primitives import PRIMITIVES, Kind
-from opatlas.expr.term import Apply, Const, Term, apply, postorder
+from opatlas.expr.term import Apply, Const, Term, apply, rewrite
 from opatlas.formats.dtypes import F32
 
 
 def comparing_in_f32(roots: Sequence[Term]) -> list[Term]:
     """Otherwise the f32 nearest to 0.1 would fail `le(var, const(0.1))` in f64 arithmetic."""
-    new: dict[Term, Term] = {}
     constant: set[Term] = set()
-    for node in postorder(*roots):
-        new[node] = node
-        if isinstance(node, Const):
+
+    def compared(node: Term) -> Term:
+        is_constant = isinstance(node, Const)
+        if isinstance(node, Apply):
+            is_constant = constant.issuperset(node.args)
+            if PRIMITIVES[node.primitive].kind is Kind.CONDITION:
+                args = (_in_f32(arg) if arg in constant else arg for arg in node.args)
+                node = apply(node.primitive, *args)
+        if is_constant:
             constant.add(node)
-        elif isinstance(node, Apply):
-            if constant.issuperset(node.args):
-                constant.add(node)
-            compares = PRIMITIVES[node.primitive].kind is Kind.CONDITION
-            args = (_in_f32(arg) if compares and arg in constant else new[arg] for arg in node.args)
-            new[node] = apply(node.primitive, *args)
-    return [new[root] for root in roots]
+        return node
+
+    return rewrite(roots, compared)
 
 
 def _in_f32(term: Term) -> Const:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from opatlas.errors import OpatlasError
 from opatlas.expr.primitives import PRIMITIVES, Kind
-from opatlas.expr.term import Apply, Const, Input, Term, apply, postorder
+from opatlas.expr.term import Apply, Const, Input, Term, apply, postorder, rewrite
 from opatlas.formats.dtypes import F32, DType
 
 
@@ -64,7 +64,7 @@ def lower(terms: Term | Sequence[Term], dtype: DType, *, native_rsqrt: bool = Tr
     dtype = dtype.compute
     roots = terms if isinstance(terms, Sequence) else [terms]
     if not dtype.is_float:
-        roots = [_on_integers(root, dtype) for root in roots]
+        roots = rewrite(roots, lambda node: _on_integers(node, dtype))
     steps: list[Instruction] = []
     known: dict[tuple[object, ...], int] = {}
 
@@ -101,22 +101,17 @@ def round_constant(value: float, dtype: DType) -> float:
         return math.copysign(math.inf, value)
 
 
-def _on_integers(root: Term, dtype: DType) -> Term:
+def _on_integers(node: Term, dtype: DType) -> Term:
     """The same function of an integer, in arithmetic, comparisons and `sel` alone."""
-    new: dict[Term, Term] = {}
-    for node in postorder(root):
-        new[node] = node
-        if isinstance(node, Const):
-            if not (float(node.value).is_integer() and int(node.value) in dtype.integer_range):
-                raise NotComputableError(f"the term's constant {node.value:g} does not fit {dtype}")
-        elif isinstance(node, Apply):
-            if not PRIMITIVES[node.primitive].integer:
-                raise NotComputableError(f"the term's {node.primitive} has no meaning on integers")
-            new[node] = _integer_form(node.primitive, [new[arg] for arg in node.args], dtype)
-    return new[root]
-
-
-def _integer_form(primitive: str, args: list[Term], dtype: DType) -> Term:
+    if isinstance(node, Const) and not (
+        float(node.value).is_integer() and int(node.value) in dtype.integer_range
+    ):
+        raise NotComputableError(f"the term's constant {node.value:g} does not fit {dtype}")
+    if not isinstance(node, Apply):
+        return node
+    primitive, args = node.primitive, node.args
+    if not PRIMITIVES[primitive].integer:
+        raise NotComputableError(f"the term's {primitive} has no meaning on integers")
     a = args[0]
     if primitive == "sel" and isinstance(a, Apply) and a.primitive == "is_nan":
         return args[2]
@@ -128,7 +123,7 @@ def _integer_form(primitive: str, args: list[Term], dtype: DType) -> Term:
         return a
     if not dtype.signed and primitive == "sel" and (truth := _unsigned_truth(a)) is not None:
         return args[1] if truth else args[2]
-    return apply(primitive, *args)
+    return node
 
 
 def _unsigned_truth(condition: Term) -> bool | None:

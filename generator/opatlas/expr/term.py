@@ -1,6 +1,6 @@
 """A term: the tree that an op_expr denotes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -63,17 +63,34 @@ def postorder(*roots: Term) -> Iterator[Term]:
                 stack.extend((arg, False) for arg in reversed(node.args))
 
 
+def rewrite(roots: Sequence[Term], rule: Callable[[Term], Term]) -> list[Term]:
+    """The terms with `rule(node)` in place of each node. What they share stays shared.
+
+    The rule meets each node once, with its arguments already rewritten.
+    """
+    new: dict[Term, Term] = {}
+    for node in postorder(*roots):
+        if isinstance(node, Apply):
+            new[node] = rule(Apply(node.primitive, tuple(new[arg] for arg in node.args)))
+        else:
+            new[node] = rule(node)
+    return [new[root] for root in roots]
+
+
 def bind(root: Term, params: Mapping[str, float]) -> Term:
     """The term with other values for some of its parameters."""
-    bound: dict[Term, Term] = {}
-    for node in postorder(root):
-        if isinstance(node, Apply):
-            bound[node] = Apply(node.primitive, tuple(bound[arg] for arg in node.args))
-        elif isinstance(node, Const) and node.param is not None and node.param in params:
-            bound[node] = Const(params[node.param], node.param)
-        else:
-            bound[node] = node
-    return bound[root]
+
+    def bound(node: Term) -> Term:
+        if isinstance(node, Const) and node.param is not None and node.param in params:
+            return Const(params[node.param], node.param)
+        return node
+
+    return rewrite([root], bound)[0]
+
+
+def substitute(root: Term, leaves: Mapping[str, Term]) -> Term:
+    """The term with other terms in place of some of its inputs."""
+    return rewrite([root], lambda n: leaves.get(n.name, n) if isinstance(n, Input) else n)[0]
 
 
 def _unflatten(rows: list[Term | tuple[str, list[int]]]) -> Term:

@@ -10,7 +10,7 @@ from functools import reduce
 from math import copysign, isinf, isnan
 
 from opatlas.expr.primitives import PRIMITIVES, Kind
-from opatlas.expr.term import DY, VAR, Apply, Const, Input, Term, postorder
+from opatlas.expr.term import DY, VAR, Apply, Const, Input, Term, postorder, rewrite
 from opatlas.site.formula.mathml import GREEK, THIN_SPACE, cell, element, math, row, stacked, token
 
 _LINE_WIDTH = 34
@@ -51,10 +51,11 @@ def render_term(
 
     `lets` are subterms with their author's names, and `var` is the name of an only input.
     """
-    merged = _merged(term, *(value for _, value in lets))
-    nodes = list(postorder(merged[term]))
+    names = [name for name, _ in lets]
+    root, *values = _merged(term, *(value for _, value in lets))
+    nodes = list(postorder(root))
     # Of two subterms with one name, in different scopes, only the last keeps it.
-    given = {merged[value]: name for name, value in dict(lets).items()}
+    given = {value: name for name, value in dict(zip(names, values, strict=True)).items()}
     uses = Counter(arg for node in nodes if isinstance(node, Apply) for arg in set(node.args))
     shown: dict[Term, _Shown] = {}
     definitions: list[str] = []
@@ -98,17 +99,15 @@ def render_term(
     return math(stacked([first, *definitions]))
 
 
-def _merged(*roots: Term) -> dict[Term, Term]:
-    """For each node, the one that stands for all subterms equal to it."""
+def _merged(*roots: Term) -> list[Term]:
+    """The terms, with one node for all subterms that are equal."""
     by_shape: dict[object, Term] = {}
-    merged: dict[Term, Term] = {}
-    for node in postorder(*roots):
-        if isinstance(node, Apply):
-            args = tuple(merged[arg] for arg in node.args)
-            merged[node] = by_shape.setdefault((node.primitive, args), Apply(node.primitive, args))
-        else:
-            merged[node] = by_shape.setdefault(repr(node), node)
-    return merged
+
+    def first_of_its_shape(node: Term) -> Term:
+        shape = (node.primitive, node.args) if isinstance(node, Apply) else repr(node)
+        return by_shape.setdefault(shape, node)
+
+    return rewrite(roots, first_of_its_shape)
 
 
 def _is_condition(node: Term) -> bool:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from opatlas.catalog.model import Entry, Plot
 from opatlas.expr.signature import Kernel
-from opatlas.expr.substitute import substitute
-from opatlas.expr.term import VAR, Apply, Const, Term, apply, bind, postorder
+from opatlas.expr.term import VAR, Apply, Const, Term, apply, bind, postorder, substitute
 
 MOST = 12
 """The most curves, or annotations of one kind, that are drawn. More could not be read."""
