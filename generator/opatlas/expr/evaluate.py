@@ -1,12 +1,12 @@
-"""A term's value in NumPy floating point: for drawing curves, never for grading."""
+"""A term's value in NumPy floating point. It is rounded at each step, so it is no exact value."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from opatlas.expr.lower import lower
+from opatlas.expr.lower import Instruction, Program, lower
 from opatlas.expr.primitives import PRIMITIVES, REDUCTIONS
 from opatlas.expr.term import COLS, DY, Term
 from opatlas.formats.dtypes import F64, DType
@@ -18,7 +18,22 @@ def evaluate(term: Term, inputs: Mapping[str, ArrayLike], dtype: DType = F64) ->
     `inputs` has the values by leaf name, and they are broadcast together. `dy` is 1 unless given.
     A reduction works along the last axis, whose length is `cols`.
     """
-    program = lower(term, dtype)
+    return interpret(lower(term, dtype), inputs)[0].copy()
+
+
+def in_numpy(step: Instruction, *args: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(PRIMITIVES[step.op].approximate(np, *args))
+
+
+def interpret(
+    program: Program,
+    inputs: Mapping[str, ArrayLike],
+    compute: Callable[..., NDArray[Any]] = in_numpy,
+) -> list[NDArray[Any]]:
+    """The same for each result of a program, as a view that cannot be written.
+
+    `compute` gives the value of a step from the step and the values of its arguments.
+    """
     number = np.dtype(program.dtype.numpy_name)
     values: list[NDArray[Any]] = []
     with np.errstate(all="ignore"):
@@ -31,9 +46,8 @@ def evaluate(term: Term, inputs: Mapping[str, ArrayLike], dtype: DType = F64) ->
             elif step.op == "const":
                 value = np.asarray(step.value, number)
             elif step.op in REDUCTIONS:
-                rows = np.broadcast_to(values[step.args[0]], shape)
-                value = PRIMITIVES[step.op].approximate(np, rows)
+                value = compute(step, np.broadcast_to(values[step.args[0]], shape))
             else:
-                value = PRIMITIVES[step.op].approximate(np, *(values[i] for i in step.args))
-            values.append(np.asarray(value))
-    return np.broadcast_to(values[-1], shape).copy()
+                value = compute(step, *(values[i] for i in step.args))
+            values.append(value)
+    return [np.broadcast_to(values[at], shape) for at in program.results]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from opatlas.catalog.model import Entry
-from opatlas.expr.lower import lower
-from opatlas.expr.primitives import PRIMITIVES
+from opatlas.expr.evaluate import in_numpy, interpret
+from opatlas.expr.lower import Instruction, lower
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, decode, encode, ulp_distance
 from opatlas.measure.audit.graded import Graded
@@ -27,18 +27,16 @@ def stepwise(
     """The bits that its term gives for these results, with `after` applied to each step."""
     results, dtype = graded.results, graded.dtype
     inputs, number = results.inputs[results.at[among]], np.dtype(dtype.compute.numpy_name)
+
+    def compute(step: Instruction, *args: Array) -> Array:
+        # Constants become whole arrays, as NumPy's `power` has other formulas for a scalar.
+        value = in_numpy(step, *(np.full(len(among), arg) for arg in args))
+        return value if step.is_condition else after(np.asarray(value, number))
+
     program = lower(formulation.results(inputs.signature), dtype)
-    leaves, values = inputs.leaves, list[Array]()
-    for step in program.steps:
-        if step.op == "const":
-            values.append(np.full(len(among), step.value, number))
-        elif step.op == "input":
-            values.append(after(leaves[str(step.name)].astype(number)))
-        else:
-            value = PRIMITIVES[step.op].approximate(np, *(values[i] for i in step.args))
-            values.append(value if step.is_condition else after(np.asarray(value, number)))
+    leaves = {name: after(x.astype(number)) for name, x in inputs.leaves.items()}
     outputs = results.rows[among] // len(results.inputs)
-    return encode(np.choose(outputs, [values[i] for i in program.results]), dtype)
+    return encode(np.choose(outputs, interpret(program, leaves, compute)), dtype)
 
 
 def flushed(graded: Graded, suspect: Array, faulty: Array) -> Array:
