@@ -7,8 +7,11 @@ import pytest
 
 from kernels import shipped
 from opatlas.expr.derivative import derivative
-from opatlas.expr.limits import gradient_limit, limit
+from opatlas.expr.limits import AtZero, limit_at
+from opatlas.expr.lower import lower
 from opatlas.expr.parse import parse
+from opatlas.expr.term import Input, apply
+from opatlas.formats.dtypes import F64
 
 SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 # The function at -∞ and +∞, then its derivative.
@@ -41,12 +44,18 @@ KNOWN = {
 }
 
 
+def limit(term, toward, function=None):
+    leaves, function = {"var": toward, "dy": 1.0}, function and lower(function, F64)
+    found = limit_at(lower(term, F64), leaves, AtZero.HELD, function)
+    return found and found.value
+
+
 @pytest.mark.parametrize(("op", "due"), [(op, v) for ops, v in KNOWN.items() for op in ops.split()])
 def test_shipped_ops_have_their_known_limits(op, due):
     entry = shipped().find(op)
     found = [limit(entry.term, side) for side in (-inf, inf)]
     if entry.gradient:
-        found += [gradient_limit(entry.term, entry.gradient, side) for side in (-inf, inf)]
+        found += [limit(entry.gradient, side, entry.term) for side in (-inf, inf)]
     assert found == [value and pytest.approx(value, rel=1e-12) for value in due]
 
 
@@ -106,4 +115,15 @@ def test_a_limit_behind_a_cancellation_is_right_or_withheld(text, due):
 def test_a_gradient_has_no_limit_where_the_function_has_no_values():
     term = parse("call(log, var)").term
     assert limit(derivative(term), -inf) == 0
-    assert gradient_limit(term, derivative(term), -inf) is None
+    assert limit(derivative(term), -inf, term) is None
+
+
+@pytest.mark.parametrize(
+    ("at_zero", "product", "quotient"),
+    [(AtZero.HELD, 0, 0), (AtZero.BOTH_SIDES, None, 0), (AtZero.NO_LIMIT, None, None)],
+)
+def test_the_caller_says_what_a_zero_operand_means(at_zero, product, quotient):
+    for primitive, due in (("mul", product), ("div", quotient)):
+        program = lower(apply(primitive, Input("a"), Input("b")), F64)
+        found = limit_at(program, {"a": 0.0, "b": inf}, at_zero)
+        assert (found and found.value) == due

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from flint import ctx
 
-from opatlas.expr.limits import limit
+from opatlas.expr.limits import AtZero, limit_at
 from opatlas.expr.lower import lower
 from opatlas.expr.parse import parse
 from opatlas.expr.primitives import PRIMITIVES
@@ -121,4 +121,5 @@ def test_exact_ties_need_no_more_precision(name):
     ],
 )
 def test_limits(term, toward, due):
-    assert limit(parse(term).term, toward) == pytest.approx(due)
+    found = limit_at(lower(parse(term).term, F64), {"var": toward}, AtZero.HELD)
+    assert (found and found.value) == pytest.approx(due)

@@ -7,6 +7,7 @@ leading parts of two large numbers cancel, none is given.
 import math
 import operator
 from collections.abc import Mapping
+from enum import Enum, auto
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -25,10 +26,9 @@ from opatlas.expr.growth import (
     Span,
     Trend,
 )
-from opatlas.expr.lower import Instruction, Program, lower
+from opatlas.expr.lower import Instruction, Program
 from opatlas.expr.primitives import PRIMITIVES, Primitive, Shape
-from opatlas.expr.term import DY, VAR, Term, apply
-from opatlas.formats.dtypes import F64
+from opatlas.expr.term import VAR, apply
 
 _ZERO, _ONE = Span.of(0), Span.of(1)
 _BOUNDED = Trend(_ZERO, Growth(most=STEADY))
@@ -39,31 +39,58 @@ _LOGARITHMIC = (*_LOGARITHMS, "log1p", "asinh", "acosh")
 _SMALL_POWER = Order(Fraction(1, 1024))  # stands for log t as an upper bound
 _TRUSTED, _UNDERFLOW = 2.0**-46, 2.0**-1068  # the error allowed to NumPy's functions
 _WIDEST = Fraction(1, 10**12)
+_BESIDE_ZERO = 2.0**-200
 
 
 class Limit(NamedTuple):
     value: float
-    """To 12 digits."""
+    """To 12 digits. A limit of 0 has no sign."""
     sign: int
     """That of the values on the way there. 0 if they are zero, or if it is not known."""
 
 
-def limit(term: Term, toward: float) -> float | None:
-    """To 12 digits, as `var` goes to the infinity with the sign of `toward`, with `dy` = 1.
+class AtZero(Enum):
+    """What to make of another operand that is zero. It decides whether 0 × ∞ has a limit."""
 
-    None if there is no limit, or none was established. A limit of 0 has no sign.
+    HELD = auto()
+    """It stays zero, so 0 × ∞ is 0."""
+    BOTH_SIDES = auto()
+    """The limit must be the same just above and below zero, so 0 × ∞ has none, and 0 / ∞ is 0."""
+    NO_LIMIT = auto()
+    """None is given, whatever the term."""
+
+
+def limit_at(
+    program: Program,
+    leaves: Mapping[str, float],
+    at_zero: AtZero = AtZero.HELD,
+    function: Program | None = None,
+) -> Limit | None:
+    """As the one infinite leaf goes there, and the others keep their values.
+
+    None if there is no limit, or none was established. A gradient also has none unless its
+    `function`, if that is given, is known to have values that far out, as log has not at -∞.
     """
-    found = limit_at(lower(term, F64), _alone(toward))
-    return found.value if found else None
+    values = leaves.values()
+    if sum(map(math.isinf, values)) != 1 or any(map(math.isnan, values)):
+        return None
+    if 0 not in values or at_zero is AtZero.HELD:
+        return _proved(program, leaves, function)
+    if at_zero is AtZero.NO_LIMIT:
+        return None
+    found = [
+        _proved(program, {name: x or side for name, x in leaves.items()}, function)
+        for side in (0.0, _BESIDE_ZERO, -_BESIDE_ZERO)
+    ]
+    agreed = {limit and Limit(limit.value, 0) for limit in found}
+    return agreed.pop() if len(agreed) == 1 else None
 
 
-def gradient_limit(term: Term, gradient: Term, toward: float) -> float | None:
-    """None also unless the function is known to have values that far out, as log has not at -∞."""
-    return limit(gradient, toward) if _trend(lower(term, F64), _alone(toward)) else None
-
-
-def limit_at(program: Program, leaves: Mapping[str, float]) -> Limit | None:
-    """As the one infinite leaf goes there, and the others keep their values."""
+def _proved(
+    program: Program, leaves: Mapping[str, float], function: Program | None
+) -> Limit | None:
+    if function and not _trend(function, leaves):
+        return None
     if (trend := _trend(program, leaves)) is None:
         return None
     sign = trend.sign or 0
@@ -73,10 +100,6 @@ def limit_at(program: Program, leaves: Mapping[str, float]) -> Limit | None:
     if not trend.converges or high - low > _WIDEST * abs(low):
         return None
     return Limit(float((low + high) / 2), sign) if not low or 1e-307 < abs(low) < 1e308 else None
-
-
-def _alone(toward: float) -> dict[str, float]:
-    return {VAR.name: math.copysign(math.inf, toward), DY.name: 1.0}
 
 
 def _trend(program: Program, leaves: Mapping[str, float]) -> Trend | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from opatlas.catalog.model import Entry
-from opatlas.expr.limits import limit_at
+from opatlas.expr.limits import AtZero, limit_at
 from opatlas.formats.numerics import Array
 from opatlas.yardstick.exact.meaning import real_programs
 from opatlas.yardstick.exact.values import Exact
@@ -24,7 +24,8 @@ def limits(entry: Entry, inputs: Inputs, exact: Exact) -> tuple[Array, Array]:
     for row in np.flatnonzero(np.tile(far, len(signature.writes)) & ~exact.known):
         output, at = divmod(row, count)
         point = {name: float(array[at]) for name, array in leaves.items()}
-        if found := next(filter(None, (limit_at(form[output], point) for form in forms)), None):
+        derived = (limit_at(form[output], point, AtZero.HELD) for form in forms)
+        if found := next(filter(None, derived), None):
             values[row] = np.copysign(found.value, found.sign or found.value)
             signed[row] = found.sign and not found.value
     return values, signed
