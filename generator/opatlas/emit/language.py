@@ -53,7 +53,7 @@ class Language:
 
     def listing(self, op: OpSpec, dtype: DType) -> str:
         if op.by_row:
-            return rows.listing(self, op, dtype)
+            return rows.listing(op, dtype, self.folder, self.syntax, self._render)
         return self._listing(self._named(op, lambda marked: self._listing(marked, dtype)), dtype)
 
     def _named(self, op: OpSpec, emit: Callable[[OpSpec], str]) -> OpSpec:

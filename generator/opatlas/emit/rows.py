@@ -1,21 +1,18 @@
 """The listing of an op over a row: a function for one row, and kernels that call it for each."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from opatlas.emit.conversion import Conversion
 from opatlas.emit.names import free_names
-from opatlas.emit.rendering import render
 from opatlas.emit.row_loops import Loops, spell_loops
 from opatlas.emit.spec import OpSpec
-from opatlas.emit.walker import program_primitives
+from opatlas.emit.walker import Syntax, program_primitives
 from opatlas.expr.lower import Program
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import F32, DType
-
-if TYPE_CHECKING:
-    from opatlas.emit.language import Language
 
 
 class RowFunction(NamedTuple):
@@ -31,25 +28,41 @@ class RowKernel(NamedTuple):
     function: RowFunction
 
 
-def listing(emitter: "Language", op: OpSpec, dtype: DType) -> str:
+def listing(
+    op: OpSpec, dtype: DType, folder: str, syntax: Syntax, render: Callable[..., str]
+) -> str:
+    """In the language with this folder and syntax. `render` fills a template with its settings."""
+
+    def fill(template: str, **values: object) -> str:
+        infinity = syntax.literal(math.inf, F32)
+        return render(f"{folder}/{template}", dtype, infinity=infinity, **values)
+
+    def function(op: OpSpec, kernel: Kernel) -> RowFunction:
+        # It ends in `_row`, and the names of elementwise functions and of conversions in a dtype.
+        name = f"{op.id}{'_grad' * (kernel is Kernel.BACKWARD)}_{dtype}_row"
+        signature, program = op.signature(kernel), op.program(kernel, dtype, syntax.spellings(F32))
+        arrays = {leaf: o.array for leaf, o in zip(op.leaves(kernel), signature.reads, strict=True)}
+        # LLVM IR has one scope for a whole function.
+        element = "{}.{pass_}" if folder == "llvm" else "{}_i"
+        code = spell_loops(program, syntax, arrays, element)
+        text = fill("row.j2", name=name, signature=signature, code=code)
+        return RowFunction(name, text.rstrip(), program, code)
+
     def named(names: tuple[str, ...]) -> str:
-        return _listing(emitter, replace(op, code_names=names), dtype)
+        renamed = replace(op, code_names=names)
+        kernels = (kernel for kernel in op.kernels(dtype) if kernel is not Kernel.INPLACE)
+        return _listing(renamed, dtype, {k: function(renamed, k) for k in kernels}, fill)
 
-    return named(free_names((*op.inputs, *op.columns), emitter.syntax, named))
+    return named(free_names((*op.inputs, *op.columns), syntax, named))
 
 
-def _listing(emitter: "Language", op: OpSpec, dtype: DType) -> str:
-    functions: dict[Kernel, RowFunction] = {
-        kernel: _function(emitter, op, kernel, dtype)
-        for kernel in op.kernels(dtype)
-        if kernel is not Kernel.INPLACE
-    }
+def _listing(
+    op: OpSpec, dtype: DType, functions: dict[Kernel, RowFunction], fill: Callable[..., str]
+) -> str:
     forward = functions[Kernel.FORWARD]
     names = zip((*op.inputs, *op.columns), op.code_names, strict=True)
-    return _render(
-        emitter,
+    return fill(
         "rows.j2",
-        dtype,
         op=op,
         renamed=[(own, name) for own, name in names if own != name],
         stem=f"{op.id}_{dtype}",
@@ -61,29 +74,4 @@ def _listing(emitter: "Language", op: OpSpec, dtype: DType) -> str:
         functions=[*functions.values()],
         needs=sorted({need for function in functions.values() for need in function.code.needs}),
         primitives={name for f in functions.values() for name in program_primitives(f.program)},
-    )
-
-
-def _function(emitter: "Language", op: OpSpec, kernel: Kernel, dtype: DType) -> RowFunction:
-    # It ends in `_row`, and the names of elementwise functions and of conversions in a dtype.
-    name = f"{op.id}{'_grad' * (kernel is Kernel.BACKWARD)}_{dtype}_row"
-    signature, program = op.signature(kernel), emitter.program(op, kernel, dtype)
-    arrays = {leaf: o.array for leaf, o in zip(op.leaves(kernel), signature.reads, strict=True)}
-    # LLVM IR has one scope for a whole function.
-    element = "{}.{pass_}" if emitter.folder == "llvm" else "{}_i"
-    code = spell_loops(program, emitter.syntax, arrays, element)
-    text = _render(emitter, "row.j2", dtype, name=name, signature=signature, code=code)
-    return RowFunction(name, text.rstrip(), program, code)
-
-
-def _render(emitter: "Language", template: str, dtype: DType, **values: object) -> str:
-    return render(
-        f"{emitter.folder}/{template}",
-        dtype=dtype,
-        flags=emitter.flags,
-        T=emitter.types[dtype.name],
-        real=emitter.types[F32.name],
-        infinity=emitter.syntax.literal(math.inf, F32),
-        **emitter.settings,
-        **values,
     )
