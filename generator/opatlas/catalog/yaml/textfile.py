@@ -1,6 +1,7 @@
 """An entry's file as text, however an editor saved it."""
 
 import codecs
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,20 +10,13 @@ from opatlas.catalog.problems import CatalogError, Problem
 
 MAX_BYTES = 1 << 20
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # Tried first, as it starts with UTF-16's mark.
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
 class TextFile:
     path: Path
-    bom: bytes
+    content: bytes
     encoding: str
     raw_lines: tuple[str, ...]
     """With their line ends, so that they join to the file as it was saved."""
@@ -32,12 +26,13 @@ class TextFile:
         """Without invisible characters at their ends, so that those cannot change the meaning."""
         return [line.rstrip(" \t\r\n\xa0\x1a") for line in self.raw_lines]
 
-    @property
-    def content(self) -> bytes:
-        return self.encode("".join(self.raw_lines))
-
     def encode(self, text: str) -> bytes:
-        return self.bom + text.encode(self.encoding)
+        """In the file's own encoding, with its byte-order mark if it has one."""
+        if self.encoding not in ("utf-16", "utf-32"):
+            return text.encode(self.encoding)
+        # Python would write these two in the machine's byte order.
+        order = "le" if self.content.startswith(codecs.BOM_UTF16_LE) else "be"
+        return f"\ufeff{text}".encode(f"{self.encoding}-{order}")
 
 
 def read_text_file(path: Path) -> TextFile:
@@ -48,21 +43,13 @@ def read_text_file(path: Path) -> TextFile:
         raise CatalogError([Problem(path, 1, 1, f"cannot read it: {error.strerror}")]) from None
     if len(content) > MAX_BYTES:
         raise CatalogError([Problem(path, 1, 1, "the file is over the limit of 1 MB")])
-    bom = next((bom for bom in _BOMS if content.startswith(bom)), b"")
-    encoding = _BOMS.get(bom) or _unmarked_encoding(content)
-    content = content.removeprefix(bom)
+    encoding = json.detect_encoding(content)  # YAML and JSON tell theirs by the same rule
     try:
-        return TextFile(path, bom, encoding, tuple(_LINE.findall(content.decode(encoding))))
+        return TextFile(path, content, encoding, tuple(_LINE.findall(content.decode(encoding))))
     except UnicodeDecodeError as error:
         # The encoding is not guessed: a wrong legacy one would give wrong letters and no error.
-        before = re.split(r"\r\n?|\n", content[: error.start].decode(encoding))
-        message = f"the byte 0x{content[error.start]:02X} is not {encoding.upper()}"
+        readable = error.object[: error.start].decode(error.encoding).removeprefix("\ufeff")
+        before = re.split(r"\r\n?|\n", readable)
+        message = f"the byte 0x{error.object[error.start]:02X} is not {error.encoding.upper()}"
         problem = Problem(path, len(before), len(before[-1]) + 1, f"{message}; save it as UTF-8")
         raise CatalogError([problem]) from None
-
-
-def _unmarked_encoding(content: bytes) -> str:
-    """As the YAML standard detects it: from the zero bytes of the first character."""
-    if content[:1] == b"\0":
-        return "utf-16-be"
-    return "utf-16-le" if content[1:2] == b"\0" else "utf-8"

@@ -103,6 +103,7 @@ def _content(path: Path, inputs: Inputs) -> bytes:
 
 
 def _text(path: Path, content: bytes, inputs: Inputs) -> str:
+    # Only a mark makes it UTF-16. By its zero bytes, a raw f16 1.0 would read as the text "<".
     marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = content.decode("utf-16" if marked else "utf-8-sig")
