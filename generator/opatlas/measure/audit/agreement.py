@@ -29,10 +29,10 @@ def mismatches(graded: Graded, wrong: Array) -> Iterator[Flaw]:
     for symptom, shows in symptoms.items():
         among, wrong = np.flatnonzero(wrong & shows), wrong & ~shows
         if len(among):
-            yield graded.flaw(Fault.MISMATCH, symptom, among, telling(graded, among))
+            yield graded.flaw(Fault.MISMATCH, symptom, among, worst_disagreement(graded, among))
 
 
-def telling(graded: Graded, among: Array) -> Example:
+def worst_disagreement(graded: Graded, among: Array) -> Example:
     """The largest disagreement. Of equals, the one nearest zero shows where the trouble begins."""
     results, expected = graded.results, graded.answers[0]
     among = among[np.argsort(np.abs(results.operands[:, among]).max(axis=0), kind="stable")]

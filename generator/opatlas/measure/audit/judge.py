@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from opatlas.formats.numerics import Array, encode, show, to_f64, ulp_distance
-from opatlas.measure.audit import agreement, spending
+from opatlas.measure.audit import agreement, error_budget
 from opatlas.measure.audit.bounds import beyond_bounds
 from opatlas.measure.audit.budget import Allowance, Criteria
 from opatlas.measure.audit.causes import Causes
+from opatlas.measure.audit.emulation import flushed
 from opatlas.measure.audit.graded import Flaw, Graded, with_error
-from opatlas.measure.audit.imitation import flushed
 from opatlas.measure.audit.infinities import true_limits
 from opatlas.measure.audit.lost_digits import LostDigits
 from opatlas.measure.audit.observation import Results
@@ -90,7 +90,7 @@ class Verdict:
         if self.digits:
             self.true |= self.wrong & ~results.special & (graded.ulps <= graded.floor + 0.5)
         if criteria.has_budget:
-            self.share = spending.spent(graded, self.limits, criteria)
+            self.share = error_budget.shares_of_results(graded, self.limits, criteria)
             faulty = self.share > 1
         else:
             faulty = (self.wrong | (self.digits.lost if self.digits else False)) & ~self.true
@@ -112,7 +112,7 @@ class Verdict:
     def flaws(self) -> Iterator[Flaw]:
         graded, rest = self.graded, self.faulty & ~self.flushing
         if self.criteria.has_budget:
-            yield from spending.overspent(graded, self.share, rest, self.criteria)
+            yield from error_budget.over_budget(graded, self.share, rest, self.criteria)
         else:
             yield from agreement.mismatches(graded, rest & self.wrong)
             if self.digits:
@@ -145,8 +145,8 @@ class Verdict:
             return {}
         counted = self.counted | self.true
         return {
-            **spending.ulp_errors(self.digits.own[counted], self.digits.reference[counted]),
-            **spending.working_errors(self.graded, counted, self.criteria),
+            **error_budget.ulp_errors(self.digits.own[counted], self.digits.reference[counted]),
+            **error_budget.working_errors(self.graded, counted, self.criteria),
         }
 
     def _out_of_range(self, which: Array) -> Flaw:
@@ -162,7 +162,7 @@ class Verdict:
         wrong = among[self.wrong[among]]
         kind = Fault.MISMATCH if len(wrong) else Fault.LOST_ACCURACY
         kind = Fault.OVER_BUDGET if self.criteria.has_budget else kind
-        example = agreement.telling(graded, wrong if len(wrong) else among)
+        example = agreement.worst_disagreement(graded, wrong if len(wrong) else among)
         shown = example.model_copy(update={"ulps": None}).describe()
         if Allowance.FLUSH not in self.criteria.allow:
             shown += ". If it is meant to flush subnormals, give --allow flush"
@@ -195,7 +195,10 @@ class Verdict:
         if (excused & ~self.waived).any():
             yield _as_note(Remark.ALLOWED, self._flushes(excused & ~self.waived), Allowance.FLUSH)
         if len(among := np.flatnonzero(excused & self.waived)):
-            what, example = "is wrong at NaN or an infinity", agreement.telling(graded, among)
+            what, example = (
+                "is wrong at NaN or an infinity",
+                agreement.worst_disagreement(graded, among),
+            )
             flaw = graded.flaw(Fault.MISMATCH, what, among, example, cause=Cause.SPECIAL_VALUES)
             yield _as_note(Remark.ALLOWED, flaw, Allowance.NONFINITE)
 

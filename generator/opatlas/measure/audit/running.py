@@ -11,7 +11,7 @@ from opatlas.formats.numerics import Array, same_bits, show, ulp_distance
 from opatlas.harness.subject import Loadable, Output, Subject
 from opatlas.harness.trials import HUGE, LARGE, Stage, Thorough, Trial, trials
 from opatlas.measure.audit.budget import Criteria
-from opatlas.measure.audit.conduct import UNSAFE_ALIASING, UNTRIED, Attempt, Conduct
+from opatlas.measure.audit.examination import UNSAFE_ALIASING, UNTRIED, Attempt, Examination
 from opatlas.measure.audit.observation import Observation, Results
 from opatlas.measure.audit.report import Cause, Fault, Note, Remark
 from opatlas.measure.audit.sample import ordinary
@@ -25,7 +25,10 @@ _ISOLATED = 4
 
 def observe(kernel: Loadable, inputs: Inputs, notable: Array, criteria: Criteria) -> Observation:
     """Raises UsageError if the kernel cannot be run here."""
-    seen, usual = _Examination(kernel, inputs.dtype, inputs), np.flatnonzero(ordinary(inputs))
+    seen, usual = (
+        _ElementExamination(kernel, inputs.dtype, inputs),
+        np.flatnonzero(ordinary(inputs)),
+    )
     thorough = Thorough(
         notable,
         kernel.on_host,
@@ -54,7 +57,7 @@ def _attempt(inputs: Inputs, subject: Subject, trial: Trial, turn: int) -> Outpu
 
 
 @dataclass
-class _Examination(Conduct[Trial]):
+class _ElementExamination(Examination[Trial]):
     inputs: Inputs
     seen: list[tuple[Trial, Array, Array]] = field(default_factory=list)
     """Each trial's rows and bits, less those that repeat the plainest call's."""

@@ -11,11 +11,11 @@ from opatlas.formats.dtypes import F32
 from opatlas.formats.numerics import Array, decode, ulp_distance
 from opatlas.harness.subject import Loadable
 from opatlas.measure.audit.budget import Allowance, Criteria
-from opatlas.measure.audit.imitation import smallest_normal
+from opatlas.measure.audit.emulation import smallest_normal
+from opatlas.measure.audit.error_budget import share_of_budget
 from opatlas.measure.audit.loaded import Loaded, outcomes
 from opatlas.measure.audit.report import Fault, Finding
 from opatlas.measure.audit.sample import within
-from opatlas.measure.audit.spending import share_of_budget
 from opatlas.progress import progress
 from opatlas.records.tiers import BRONZE
 from opatlas.runtime.worker import Failure, allow, kernel_time_limit, most_workers

@@ -84,7 +84,7 @@ class _Runner(Loaded):
 
 
 @dataclass
-class Conduct(ABC, Generic[T]):
+class Examination(ABC, Generic[T]):
     kernel: Loadable
     dtype: DType
     _: KW_ONLY

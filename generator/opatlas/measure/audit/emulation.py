@@ -50,10 +50,10 @@ def flushed(graded: Graded, suspect: Array, faulty: Array) -> Array:
         return explained
     bits, margin = results.bits[among], graded.floor + 1
 
-    def is_like(imitation: Array, otherwise: Array) -> Array:
-        near = ulp_distance(bits, _flushed_bits(imitation, dtype), dtype) <= margin
-        near |= ulp_distance(bits, imitation, dtype) <= margin
-        return np.asarray(near & (ulp_distance(imitation, otherwise, dtype) > 0))
+    def is_like(emulated: Array, otherwise: Array) -> Array:
+        near = ulp_distance(bits, _flushed_bits(emulated, dtype), dtype) <= margin
+        near |= ulp_distance(bits, emulated, dtype) <= margin
+        return np.asarray(near & (ulp_distance(emulated, otherwise, dtype) > 0))
 
     right, got = np.abs(graded.right[among]), graded.got[among]
     like = (got == 0) & (right > 0) & (right < tiny * (1 + margin * 2.0**-dtype.mantissa_bits))
