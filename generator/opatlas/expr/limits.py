@@ -63,7 +63,7 @@ class AtZero(Enum):
 def limit_at(
     program: Program,
     leaves: Mapping[str, float],
-    at_zero: AtZero = AtZero.HELD,
+    at_zero: AtZero,
     function: Program | None = None,
 ) -> Limit | None:
     """As the one infinite leaf goes there, and the others keep their values.

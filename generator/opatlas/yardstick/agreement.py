@@ -75,7 +75,7 @@ def grade(got: Array, yardstick: Yardstick) -> Grade:
     truer, true_bits = _give_true_values_a_tier(got, yardstick, differing, ranks)
     tier = list(Tier)[ranks.max()]
     worst = differing[ranks == tier.rank]
-    at = most_telling(got, expected, worst, inputs.dtype)
+    at = farthest_apart(got, expected, worst, inputs.dtype)
     example = disagreement(inputs, at[0], got[at], expected[at])
     if at[0] in excused:
         example = example.model_copy(update={"ill_conditioned": True})
@@ -144,7 +144,7 @@ def _ranks(got: Array, expected: Array, dtype: DType) -> Array:
     return ranks
 
 
-def most_telling(got: Array, expected: Array, among: Array, dtype: DType) -> Array:
+def farthest_apart(got: Array, expected: Array, among: Array, dtype: DType) -> Array:
     """The position, alone in an array, of the largest disagreement; of equals, the first."""
     gaps = ulp_distance(got[among], expected[among], dtype) if dtype.is_float else np.zeros(1)
     return np.asarray(among[[gaps.argmax()]])

@@ -8,7 +8,7 @@ import itertools
 import numpy as np
 
 from opatlas.catalog.model import Entry
-from opatlas.expr.limits import limit_at
+from opatlas.expr.limits import AtZero, limit_at
 from opatlas.formats.dtypes import F64
 from opatlas.formats.numerics import Array, encode, to_f64
 from opatlas.records.tiers import BRONZE
@@ -32,13 +32,11 @@ def exact_numbers(entry: Entry, inputs: Inputs) -> Array:
 def limits_of(entry: Entry, inputs: Inputs) -> Array:
     """The same for inputs that each have an infinite operand."""
     signature, leaves = inputs.signature, inputs.leaves
-    operands = np.array([leaves[operand.leaf] for operand in signature.inputs])
     limits = _settled(entry, inputs).reshape(-1, len(inputs))
-    # A proof holds the other operands still, and would call 0 × ∞ zero.
-    provable = (np.isinf(operands).sum(axis=0) == 1) & (operands != 0).all(axis=0)
     for output, program in enumerate(real_programs(entry, inputs.dtype.compute, signature)):
-        for at in np.flatnonzero(provable):
-            if found := limit_at(program, {name: float(x[at]) for name, x in leaves.items()}):
+        for at in range(len(inputs)):
+            point = {name: float(x[at]) for name, x in leaves.items()}
+            if found := limit_at(program, point, AtZero.NO_LIMIT):
                 limits[output, at] = found.value
     return limits.ravel()
 

@@ -9,7 +9,7 @@ from opatlas.measure.audit.graded import Flaw, Graded
 from opatlas.measure.audit.report import Cause, Fault, Note, Remark
 from opatlas.records.record import Example
 from opatlas.records.tiers import Tier
-from opatlas.yardstick.agreement import disagreement, most_telling, tolerated
+from opatlas.yardstick.agreement import disagreement, farthest_apart, tolerated
 from opatlas.yardstick.pytorch import one_at_a_time
 
 _MOST_ALONE = 256
@@ -38,7 +38,7 @@ def worst_disagreement(graded: Graded, among: Array) -> Example:
     among = among[np.argsort(np.abs(results.operands[:, among]).max(axis=0), kind="stable")]
     if np.isfinite(graded.got[among[0]]) and np.isfinite(graded.theirs[among[0]]):
         finite = among[np.isfinite(graded.got[among]) & np.isfinite(graded.theirs[among])]
-        at = most_telling(results.bits, expected, finite, graded.dtype)
+        at = farthest_apart(results.bits, expected, finite, graded.dtype)
         return disagreement(results.inputs, results.rows[at[0]], results.bits[at], expected[at])
     return graded.against_pytorch(
         among[0] if len(results.operands) == 1 else graded.plainest(among)

@@ -10,7 +10,7 @@ from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, bits_type, encode, is_nan, show, to_f64, ulp_distance
-from opatlas.measure.precise.delicate import delicate_inputs
+from opatlas.measure.precise.hard_cases import hard_cases
 from opatlas.measure.precise.limits import limits
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
@@ -24,7 +24,7 @@ from opatlas.yardstick.inputs import Inputs, inputs_at, inputs_for
 from opatlas.yardstick.yardstick import Yardstick
 
 STANDARD_VERSION = 1
-"""Of the rule and of the delicate inputs. Raising it makes all precise records stale."""
+"""Of the rule and of the hard cases. Raising it makes all precise records stale."""
 
 
 class Standard:
@@ -93,9 +93,9 @@ class Standard:
 
 @functools.lru_cache(2)  # the forward and the in-place kernel share them
 def standards(entry: Entry, dtype: DType, kernel: Kernel, cache: Cache | None) -> list[Standard]:
-    """For the ordinary kernel's sample, and for the delicate inputs, if it lacks some."""
+    """For the ordinary kernel's sample, and for the hard cases, if it lacks some."""
     sample = inputs_for(entry, dtype, kernel)
-    further = sample[:0] if sample.exhaustive else delicate_inputs(entry, dtype, sample.signature)
+    further = sample[:0] if sample.exhaustive else hard_cases(entry, dtype, sample.signature)
     further = further[~np.isin(further.keys, sample.keys)]
     return [Standard(entry, inputs, cache) for inputs in (sample, further) if len(inputs)]
 

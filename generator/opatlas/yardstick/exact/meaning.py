@@ -10,7 +10,7 @@ from opatlas.expr.evaluate import evaluate
 from opatlas.expr.lower import Program, lower
 from opatlas.expr.primitives import PRIMITIVES, Kind
 from opatlas.expr.signature import Kernel, Signature
-from opatlas.expr.term import Apply, Const, Term, apply, postorder
+from opatlas.expr.term import Apply, Const, Term, apply, rewrite
 from opatlas.formats.dtypes import F64, DType
 from opatlas.yardstick.exact.intervals import enclose
 from opatlas.yardstick.inputs import inputs_for
@@ -60,25 +60,22 @@ def _over_reals(root: Term, compute: DType) -> Program:
     f32 nearest to 0.1 would fail `le(var, const(0.1))`, and every sound kernel would seem to take
     the wrong branch there.
     """
-    new: dict[Term, Term] = {}
     constant: set[Term] = set()
-    for node in postorder(root):
+
+    def real(node: Term) -> Term:
         if not isinstance(node, Apply):
-            new[node] = node
             if isinstance(node, Const):
                 constant.add(node)
-            continue
-        kind, args = PRIMITIVES[node.primitive].kind, [new[arg] for arg in node.args]
-        if kind is Kind.ARITHMETIC and constant.issuperset(node.args):
+            return node
+        kind, args = PRIMITIVES[node.primitive].kind, node.args
+        if kind is Kind.ARITHMETIC and constant.issuperset(args):
             constant.add(node)
         if kind is Kind.CONDITION:
-            args = [
-                Const(float(evaluate(arg, {}, compute))) if arg in constant else new[arg]
-                for arg in node.args
-            ]
+            held = (Const(float(evaluate(a, {}, compute))) if a in constant else a for a in args)
+            return apply(node.primitive, *held)
         if node.primitive in _WINS_IF:
             winner = apply("sel", apply(_WINS_IF[node.primitive], *args), *args)
-            new[node] = apply("sel", apply("is_nan", args[1]), args[0], winner)
-        else:
-            new[node] = apply(node.primitive, *args)
-    return lower(new[root], F64)
+            return apply("sel", apply("is_nan", args[1]), args[0], winner)
+        return node
+
+    return lower(rewrite([root], real), F64)

@@ -97,10 +97,10 @@ class Graded:
         gaps[same_bits(self.got[at], answer[at], rows.dtype)] = 0
         gaps = np.nan_to_num(gaps / ulp_at(scale[*at[:2], 0], rows.dtype), False, np.inf, np.inf)
         # A row that cancels has no unit, and shows a fault less well than any that has.
-        telling = np.where(self.yardstick.cancelled[*at[:2], 0] & (gaps < np.inf), -1, gaps)
-        worst = int(telling.argmax())
+        ranked = np.where(self.yardstick.cancelled[*at[:2], 0] & (gaps < np.inf), -1, gaps)
+        worst = int(ranked.argmax())
         flat = int(np.flatnonzero(among)[worst])
-        ulps = figure(telling[worst], 4) if 0 <= telling[worst] < np.inf else None
+        ulps = figure(ranked[worst], 4) if 0 <= ranked[worst] < np.inf else None
         return rows.example(flat, self.got.flat[flat], show(answer.flat[flat], rows.dtype), ulps)
 
     def grade(self, rows: Array | slice = slice(None)) -> Grade:

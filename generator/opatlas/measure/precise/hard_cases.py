@@ -1,4 +1,7 @@
-"""Inputs that a sample misses: beside a root, and where a precise term changes its formula."""
+"""Inputs that a sample misses: beside a root, and where a precise term changes its formula.
+
+Records and pages call this pass `delicate`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -26,7 +29,7 @@ fixed root does, and more digits cancel."""
 _COARSE_GRID = _GRID[::8]
 
 
-def delicate_inputs(entry: Entry, dtype: DType, signature: Signature) -> Inputs:
+def hard_cases(entry: Entry, dtype: DType, signature: Signature) -> Inputs:
     """Along each input: the roots from -32 to 32 that are nearest to zero, and the constants."""
     leaves, tables = [operand.leaf for operand in signature.inputs], []
     nodes = postorder(*entry.as_precise().results(signature))
