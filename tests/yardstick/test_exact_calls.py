@@ -121,5 +121,5 @@ def test_exact_ties_need_no_more_precision(name):
     ],
 )
 def test_limits(term, toward, due):
-    found = limit_at(lower(parse(term).term, F64), {"var": toward}, AtZero.HELD)
+    found = limit_at(lower(parse(term).term, F64), {"var": toward * np.inf}, AtZero.HELD)
     assert (found and found.value) == pytest.approx(due)
