@@ -12,7 +12,7 @@ from opatlas.expr.lower import lower
 from opatlas.expr.signature import LISTED_KERNELS
 from opatlas.formats.dtypes import BF16, DTYPES, F32
 from opatlas.listings import listing, why_unsupported
-from opatlas.records.measurement import Tier
+from opatlas.records.tiers import Tier
 from opatlas.runtime.nvrtc import Nvrtc
 from opatlas.yardstick.agreement import grade
 from opatlas.yardstick.inputs import inputs_for

@@ -9,7 +9,7 @@ from opatlas.expr.signature import LISTED_KERNELS
 from opatlas.formats.dtypes import DTYPES, F32
 from opatlas.formats.numerics import decode, encode
 from opatlas.listings import dispatch_listing
-from opatlas.records.measurement import Tier
+from opatlas.records.tiers import Tier
 from opatlas.yardstick.agreement import grade
 from opatlas.yardstick.inputs import inputs_for
 from opatlas.yardstick.yardstick import Yardstick

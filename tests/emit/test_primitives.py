@@ -14,7 +14,7 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, E4M3, E5M2, F16, F32, F64, I8, I16, I32, I64, U8
 from opatlas.formats.numerics import decode, encode, is_nan, same_bits
 from opatlas.listings import Request, listing_of, op_spec
-from opatlas.records.measurement import Tier
+from opatlas.records.tiers import Tier
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.agreement import grade
 from opatlas.yardstick.inputs import inputs_for

@@ -14,7 +14,7 @@ from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.harness.rows import RowTrial, run_rows
 from opatlas.harness.trials import Stage
 from opatlas.listings import Request, listing, listing_of
-from opatlas.records.rows import RowKind
+from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.rows.grading import Graded

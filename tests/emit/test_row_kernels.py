@@ -27,10 +27,10 @@ from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import encode, to_f64
 from opatlas.harness.rows import run_rows
 from opatlas.listings import Request, listing, listing_of
-from opatlas.records.rows import RowKind
+from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
 from opatlas.runtime import opencl
-from opatlas.runtime.runner import Call, Pointer
+from opatlas.runtime.runner import KernelCall, Pointer
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.rows.grading import Graded
 from opatlas.yardstick.rows.sample import rows_of
@@ -90,7 +90,7 @@ def in_place(backend, entry, rows):
     bits = encode(np.asarray(rows), F32)
     pointers = [Pointer(bits.reshape(-1))]
     symbol = Kernel.INPLACE.symbol(entry.id, F32)
-    module_of(backend).call(Call(symbol, pointers, len(bits), cols=bits.shape[1]))
+    module_of(backend).call(KernelCall(symbol, pointers, len(bits), cols=bits.shape[1]))
     return to_f64(bits, F32)
 
 

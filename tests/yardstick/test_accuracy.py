@@ -22,7 +22,7 @@ from opatlas.measure.verify.cell import Job, build, measure
 from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
-from opatlas.records.measurement import Tier
+from opatlas.records.tiers import Tier
 from opatlas.runtime.probe import probe
 from opatlas.yardstick.error import errors_in_ulp, is_current
 from opatlas.yardstick.exact import oracle

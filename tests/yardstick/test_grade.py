@@ -6,8 +6,7 @@ from kernels import entry_of, inputs_of, shipped
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, E4M3, F32, F64, I32
 from opatlas.formats.numerics import decode, encode
-from opatlas.records.measurement import Tier
-from opatlas.records.tiers import BRONZE
+from opatlas.records.tiers import BRONZE, Tier
 from opatlas.yardstick.agreement import grade
 from opatlas.yardstick.inputs import inputs_for
 from opatlas.yardstick.pytorch import NoSuchReferenceError

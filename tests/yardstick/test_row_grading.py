@@ -12,7 +12,7 @@ from opatlas.catalog.load import load_catalog
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import decode, encode, to_f64
-from opatlas.records.rows import RowKind
+from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
 from opatlas.yardstick.rows.grading import Graded, accuracy_of, groups_of
 from opatlas.yardstick.rows.sample import rows_of, sample_fingerprint, sample_for

@@ -19,7 +19,7 @@ _DISPATCH_ID: TypeAdapter[int] = TypeAdapter(UInt32)
 
 
 @dataclass(frozen=True)
-class Claim:
+class NameClaim:
     reading: Reading
     kind: str
     text: str
@@ -32,32 +32,34 @@ class Claim:
         return self.reading.document.at_value(self.location, message, self.offset)
 
 
-def names(reading: Reading) -> Iterator[Claim]:
+def names(reading: Reading) -> Iterator[NameClaim]:
     """Taken from the document, so that a broken entry has its names too."""
-    yield Claim(reading, "id", reading.path.stem)
+    yield NameClaim(reading, "id", reading.path.stem)
     if reading.document is None:
         return
     keys = reading.document.root.children
     if "op_expr" in keys:
         head = list(islice(tokens(keys["op_expr"].text or ""), 4))
         if re.fullmatch(r"op_expr\(\w+,", "".join(token.text for token in head)):
-            yield Claim(reading, "fact name", head[2].text, ("op_expr",), head[2].offset)
+            yield NameClaim(reading, "fact name", head[2].text, ("op_expr",), head[2].offset)
     for index, alias in keys["aliases"].children.items() if "aliases" in keys else ():
         if alias.text:
-            yield Claim(reading, "alias", " ".join(alias.text.split()), ("aliases", index))
+            yield NameClaim(reading, "alias", " ".join(alias.text.split()), ("aliases", index))
 
 
 def clashes(readings: Sequence[Reading]) -> Iterator[Problem]:
     """A clash is reported in every file involved, since any of them may be the new one."""
-    by_name: dict[str, dict[Reading, Claim]] = defaultdict(dict)
-    by_number: dict[int, dict[Reading, Claim]] = defaultdict(dict)
+    by_name: dict[str, dict[Reading, NameClaim]] = defaultdict(dict)
+    by_number: dict[int, dict[Reading, NameClaim]] = defaultdict(dict)
     for reading in readings:
         for claim in names(reading):
             by_name[claim.text.casefold()].setdefault(reading, claim)
         if reading.document and (node := reading.document.root.children.get("dispatch_id")):
             with suppress(ValueError):
                 number = _DISPATCH_ID.validate_python(node.text)
-                by_number[number][reading] = Claim(reading, "number", str(number), ("dispatch_id",))
+                by_number[number][reading] = NameClaim(
+                    reading, "number", str(number), ("dispatch_id",)
+                )
 
     for claims in by_name.values():
         for claim, other in _pairs(list(claims.values())):
@@ -76,12 +78,12 @@ def clashes(readings: Sequence[Reading]) -> Iterator[Problem]:
             yield claim.problem(f"dispatch_id {claim.text} is also in {_file(other)}; {way_out}")
 
 
-def _pairs(claims: list[Claim]) -> Iterator[tuple[Claim, Claim]]:
+def _pairs(claims: list[NameClaim]) -> Iterator[tuple[NameClaim, NameClaim]]:
     """Each claim with another that it clashes with, of the same kind if there is one."""
     for claim in claims if len(claims) > 1 else ():
         rivals = [other for other in claims if other is not claim]
         yield claim, min(rivals, key=lambda other: other.kind != claim.kind)
 
 
-def _file(claim: Claim) -> str:
+def _file(claim: NameClaim) -> str:
     return shown(claim.reading.path)

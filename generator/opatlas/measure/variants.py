@@ -27,7 +27,7 @@ from opatlas.runtime.jobs import Store
 from opatlas.runtime.runner import Toolchain, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.subjects.compiled import CompiledKernel, emitted_kernel
-from opatlas.yardstick.agreement import GRADING_VERSION, disagreement, grade, most_telling
+from opatlas.yardstick.agreement import GRADING_VERSION, disagreement, farthest_apart, grade
 from opatlas.yardstick.error import Errors, current_fingerprint, errors_in_ulp
 from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.inputs import Inputs, inputs_for
@@ -154,5 +154,5 @@ def _largest_departure(inputs: Inputs, got: Array, main: Array, departs: Array) 
         return None
     finite = np.all([np.isfinite(decode(x, F32)) for x in inputs.arrays], axis=0)
     plain = finite & (ulp_distance(got, main, F32) > SLIGHT)
-    at = most_telling(got, main, np.flatnonzero(plain if plain.any() else departs), F32)
+    at = farthest_apart(got, main, np.flatnonzero(plain if plain.any() else departs), F32)
     return disagreement(inputs, at[0], got[at], main[at])

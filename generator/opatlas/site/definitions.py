@@ -9,8 +9,7 @@ from markupsafe import Markup
 from opatlas.catalog.model import Entry
 from opatlas.expr.parse import Expression
 from opatlas.expr.signature import Kernel
-from opatlas.expr.substitute import substitute
-from opatlas.expr.term import DY, Apply, Const, Term, postorder
+from opatlas.expr.term import DY, Apply, Const, Term, rewrite, substitute
 from opatlas.site.formula import render_term
 
 
@@ -49,21 +48,19 @@ def _mathematics(
     term: Term,
     written: Expression | None,
     lhs: str,
-    rewrite: Callable[[Term], Term] = lambda term: term,
+    shown_as: Callable[[Term], Term] = lambda term: term,
 ) -> Markup:
-    lets = [(name, rewrite(value)) for name, value in written.lets] if written else []
-    return Markup(render_term(rewrite(term), lhs, lets, entry.inputs[0]))
+    lets = [(name, shown_as(value)) for name, value in written.lets] if written else []
+    return Markup(render_term(shown_as(term), lhs, lets, entry.inputs[0]))
 
 
 def _slope(gradient: Term) -> Term:
     """With 1 for `dy`, and without the products by that 1."""
     one = Const(1.0)
-    root = substitute(gradient, {DY.name: one})
-    new: dict[Term, Term] = {}
-    for node in postorder(root):
-        new[node] = node
-        if isinstance(node, Apply):
-            args = tuple(new[arg] for arg in node.args)
-            is_idle = node.primitive == "mul" and one in args
-            new[node] = args[args[0] is one] if is_idle else Apply(node.primitive, args)
-    return new[root]
+
+    def simplified(node: Term) -> Term:
+        if isinstance(node, Apply) and node.primitive == "mul" and one in node.args:
+            return node.args[node.args[0] is one]
+        return node
+
+    return rewrite([substitute(gradient, {DY.name: one})], simplified)[0]

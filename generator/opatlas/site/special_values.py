@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from opatlas.catalog.model import Entry
-from opatlas.expr.limits import gradient_limit, limit
+from opatlas.expr.limits import AtZero, limit_at
+from opatlas.expr.lower import lower
 from opatlas.expr.signature import Kernel
-from opatlas.expr.substitute import substitute
-from opatlas.expr.term import VAR, Const, Term
-from opatlas.formats.dtypes import F32
+from opatlas.expr.term import DY
+from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import encode, ulp_distance
 from opatlas.grouping import grouped
 from opatlas.records.measurement import Measurement
@@ -160,18 +160,12 @@ def _values(record: Measurement) -> Iterator[tuple[str, SpecialValue]]:
 
 def _limit(entry: Entry, kernel: Kernel, output: str, point: list[float]) -> str | None:
     """As one input goes to its infinity. The others must be finite, and not zero: 0 × ∞ is NaN."""
-    toward, *others = sorted(point, key=math.isinf, reverse=True)
-    if not all(0 < abs(other) < math.inf for other in others):
-        return None
     signature = entry.signature(kernel)
-    leaves: dict[str, Term] = {
-        operand.leaf: VAR if math.isinf(x) else Const(x)
-        for operand, x in zip(signature.inputs, point, strict=True)
-    }
+    leaves = {operand.leaf: x for operand, x in zip(signature.inputs, point, strict=True)}
     result = entry.results(signature)[signature.writes.index(output) if output else 0]
-    term, result = substitute(entry.term, leaves), substitute(result, leaves)
-    found = gradient_limit(term, result, toward) if signature.is_backward else limit(term, toward)
-    return None if found is None else f"{found:.10g}"
+    function = lower(entry.term, F64)
+    found = limit_at(lower(result, F64), leaves | {DY.name: 1.0}, AtZero.NO_LIMIT, function)
+    return None if found is None else f"{found.value:.10g}"
 
 
 def _results(value: SpecialValue, exact: str | None) -> list[Result]:

@@ -3,8 +3,8 @@
 from enum import StrEnum
 
 from opatlas.expr.signature import Kernel
-from opatlas.records.measurement import Tier
 from opatlas.records.record import FORMAT, Example, Record
+from opatlas.records.tiers import Tier
 
 
 class Fault(StrEnum):

@@ -9,8 +9,8 @@ from opatlas.expr.term import Const, postorder
 from opatlas.formats.numerics import Array, same_bits, ulp_distance
 from opatlas.measure.audit.budget import Criteria
 from opatlas.measure.audit.causes import Causes
+from opatlas.measure.audit.emulation import smallest_normal
 from opatlas.measure.audit.graded import Flaw, Graded
-from opatlas.measure.audit.imitation import smallest_normal
 from opatlas.measure.audit.judge import Verdict
 from opatlas.measure.audit.observation import Results
 from opatlas.measure.audit.report import Cause, Fault, Finding

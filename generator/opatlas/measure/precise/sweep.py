@@ -11,6 +11,8 @@ import numpy as np
 
 from opatlas.catalog.model import Entry
 from opatlas.errors import OpatlasError
+from opatlas.expr.evaluate import in_numpy, interpret
+from opatlas.expr.lower import Instruction
 from opatlas.expr.primitives import PRIMITIVES, Kind, Shape
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32
@@ -156,22 +158,13 @@ def _in_f64(entry: Entry, *, main: bool = False) -> Callable[[Array], Array]:
     import torch
 
     torch.set_num_threads(1)
-    (program,) = real_programs(
-        entry if main else entry.as_precise(), F32, entry.signature(Kernel.FORWARD)
-    )
+    signature = entry.signature(Kernel.FORWARD)
+    (program,) = real_programs(entry if main else entry.as_precise(), F32, signature)
 
-    def value(x: Array) -> Array:
-        values: list[Array] = []
-        for step in program.steps:
-            args = [values[i] for i in step.args]
-            if step.op in ("input", "const"):
-                values.append(x if step.op == "input" else np.asarray(step.value))
-                continue
-            row = PRIMITIVES[step.op]
-            if row.kind is Kind.CALL and row.exact.shape is not Shape.STEPS and step.op != "fma":
-                values.append(getattr(torch, step.op)(*map(torch.as_tensor, args)).numpy())
-            else:
-                values.append(row.approximate(np, *args))
-        return values[-1] if values[-1].ndim else np.full(len(x), values[-1])
+    def compute(step: Instruction, *args: Array) -> Array:
+        row = PRIMITIVES[step.op]
+        if row.kind is Kind.CALL and row.exact.shape is not Shape.STEPS and step.op != "fma":
+            return np.asarray(getattr(torch, step.op)(*map(torch.as_tensor, args)))
+        return in_numpy(step, *args)
 
-    return value
+    return lambda x: interpret(program, {signature.inputs[0].leaf: x}, compute)[0]

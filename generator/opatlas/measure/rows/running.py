@@ -11,7 +11,7 @@ from opatlas.harness.rows import RowSubject, RowTrial, attempt_rows, row_trials,
 from opatlas.harness.subject import Loadable, Output, Subject
 from opatlas.harness.trials import Stage
 from opatlas.measure.audit.budget import Criteria
-from opatlas.measure.audit.conduct import UNTRIED, Attempt, Conduct
+from opatlas.measure.audit.examination import UNTRIED, Attempt, Examination
 from opatlas.measure.audit.report import Fault
 from opatlas.measure.rows.judge import Seen
 from opatlas.yardstick.rows.inputs import Rows
@@ -23,7 +23,7 @@ def _attempt(sample: Sequence[Rows], subject: Subject, trial: RowTrial, turn: in
 
 
 @dataclass
-class RowExamination(Conduct[RowTrial]):
+class RowExamination(Examination[RowTrial]):
     sample: Sequence[Rows]
     plain: dict[int, Seen] = field(default_factory=dict)
     """By the position of their length in the sample."""

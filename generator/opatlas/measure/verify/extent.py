@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import itertools
 from pathlib import Path
 
 import opatlas
@@ -17,8 +18,10 @@ _GRADING = (
     "yardstick/**/*.py",
     "harness/*.py",
     "records/tiers.py",
+    "expr/limits.py",
+    "measure/precise/limits.py",
     "measure/precise/standard.py",
-    "measure/precise/delicate.py",
+    "measure/precise/hard_cases.py",
 )
 _SHOWS_GRADING = "c"
 """All backends are graded alike, so one is enough to show a wrong edit that raised no version."""
@@ -67,7 +70,9 @@ def _has_exact_error(cell: PlannedCell) -> bool:
 def _grading_code() -> str:
     """Without its comments, docstrings and layout, and alike in every version of Python."""
     package, words = Path(opatlas.__file__).parent, list[object]()
-    for path in sorted(path for pattern in _GRADING for path in package.glob(pattern)):
+    matches = [sorted(package.glob(pattern)) for pattern in _GRADING]
+    assert all(matches), "a part of the grading has moved"
+    for path in itertools.chain(*matches):
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
         prose = {n.value for n in nodes if isinstance(n, ast.Expr)}
         for node in nodes:

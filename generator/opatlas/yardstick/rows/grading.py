@@ -12,7 +12,7 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
 from opatlas.formats.numerics import Array, same_bits, show, to_f64, ulp_distance
 from opatlas.records.exact_error import Accuracy
-from opatlas.records.fingerprint import fingerprint
+from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.record import Example
 from opatlas.records.rows import RowGroup
 from opatlas.records.tiers import BRONZE, Tier, silver_ulps
@@ -30,7 +30,7 @@ _TIERS = list(Tier)
 def yardstick_fingerprint(entry: Entry, dtype: DType, kernel: Kernel) -> str:
     """Of all that both the tier and the errors depend on."""
     sample = sample_fingerprint(entry, dtype, kernel)
-    return fingerprint(entry.reference, sorted(entry.params.items()), sample, ROW_GRADING_VERSION)
+    return fingerprint(*reference_parts(entry), sample, ROW_GRADING_VERSION)
 
 
 @dataclass(frozen=True, eq=False)
