@@ -163,6 +163,7 @@ def test_the_answer_that_gave_the_tier_is_named(tmp_path):
 
 def test_an_older_record_knows_when_another_answer_gave_its_tier():
     records = load_saved(ROOT / "catalog", ["cosh", "tanh"]).measurements
+    records = [r for r in records if r.provenance.device_kind == "gpu"]
     silver = [r for r in records if (r.dtype, r.tier, r.kernel) == ("f32", "silver", "forward")]
     assert {(r.op, r.matched_unnamed) for r in silver} == {("cosh", True), ("tanh", False)}
 
@@ -182,7 +183,8 @@ def test_an_unsupported_cell_hides_no_record(lack, others):
     catalog = replace(catalog, entries=(catalog.find("neg"),))
     verifier, planned = without_running(catalog, ["c", "mlir", "cuda_c"])
     verifier.records[planned[0].key] = planned[0].record(Status.UNSUPPORTED, reason="no", lack=lack)
-    cells = resolve_cells(verifier, planned, load_saved(catalog.root, ["neg"]).measurements)
+    on_gpu = [r for r in load_saved(catalog.root, ["neg"]).measurements if r.backend == "cuda_c"]
+    cells = resolve_cells(verifier, planned, on_gpu)
     forward = {c.key.backend: c.shown.status for c in cells if c.key.kernel == "forward"}
     assert forward == {"c": "unsupported", "mlir": others, "cuda_c": "measured"}
 
@@ -205,9 +207,13 @@ def test_a_dispatch_record_knows_its_module(tmp_path):
     assert in_another_module(load_catalog(tmp_path / "catalog"), "opencl_c") == {True}
 
 
-def test_an_older_dispatch_record_is_of_the_listed_module_only_with_the_same_cases():
-    catalog = load_catalog(ROOT / "catalog")
-    ran = tuple(e for e in catalog.entries if (H100 / f"{e.id}.cuda_c.json").exists())
+def test_an_older_dispatch_record_is_of_the_listed_module_only_with_the_same_cases(tmp_path):
+    Project(tmp_path, "abs", "neg", "relu")
+    for op in ("abs", "neg", "relu"):
+        (folder := tmp_path / "catalog/results/h100").mkdir(parents=True, exist_ok=True)
+        shutil.copy(H100 / f"{op}.cuda_c.json", folder)
+    catalog = load_catalog(tmp_path / "catalog")
+    ran = catalog.entries
     added = replace(ran[0], id="zzz", dispatch_id=None)
     for entries, other in ((ran, False), (ran[1:], True), ((*ran, added), True)):
         assert in_another_module(replace(catalog, entries=entries), "cuda_c") == {other}

@@ -17,7 +17,6 @@ from opatlas.formats.dtypes import BF16, E4M3, F16, F32, F64, I8
 from opatlas.formats.numerics import encode
 from opatlas.listings import listing
 from opatlas.measure.plan import plan
-from opatlas.measure.verify import schedule
 from opatlas.measure.verify.cell import Job, build, measure
 from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
@@ -214,14 +213,17 @@ def test_every_float_cell_has_an_exact_error_and_is_then_cached(verified):
 
 
 @pytest.mark.parametrize(
-    ("name", "other"), [("current_fingerprint", lambda *_: "newer"), ("has_oracle", lambda: False)]
+    ("name", "other", "repeated"),
+    [("extent.current_fingerprint", lambda *_: "newer", 3), ("schedule.has_oracle", bool, 5)],
 )
-def test_a_cached_record_of_another_method_is_measured_again(verified, monkeypatch, name, other):
+def test_a_cached_record_of_another_method_is_measured_again(
+    verified, monkeypatch, name, other, repeated
+):
     verifier, cells = verified
-    monkeypatch.setattr(schedule, name, other)
+    monkeypatch.setattr(f"opatlas.measure.verify.{name}", other)
     again = Verifier(verifier.catalog, verifier.cache, verifier.toolchains)
     again.verify(cells)
-    assert again.ran == sum(cell.dtype.is_float for cell in cells) == 3
+    assert (again.ran, sum(cell.dtype.is_float for cell in cells)) == (repeated, 3)
 
 
 def test_a_saved_record_keeps_its_tier_but_not_an_outdated_error(verified):
