@@ -10,12 +10,11 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import decode, encode
 from opatlas.measure.audit.budget import Criteria
-from opatlas.measure.audit.graded import Graded
+from opatlas.measure.audit.graded import GradedResults
 from opatlas.measure.audit.judge import Verdict
 from opatlas.measure.audit.observation import Results
-from opatlas.measure.plan import PlannedCell
-from opatlas.measure.verify.further import further_inputs
 from opatlas.yardstick.inputs import inputs_for
+from opatlas.yardstick.shapes import truth_for
 from opatlas.yardstick.yardstick import Yardstick
 
 BETTERED = [entry for entry in shipped().entries if len(entry.formulations()) > 1]
@@ -25,7 +24,7 @@ def faults(entry, inputs, bits):
     """The inputs that an audit makes a finding of."""
     results = Results(inputs, np.arange(len(bits)), bits, np.zeros(len(bits), int))
     with np.errstate(all="ignore"):
-        verdict = Verdict(Graded(results, Yardstick(entry, inputs)), Criteria())
+        verdict = Verdict(GradedResults(results, Yardstick(entry, inputs)), Criteria())
     return np.flatnonzero(verdict.faulty).tolist()
 
 
@@ -84,5 +83,5 @@ def test_a_better_term_keeps_the_test_vectors_and_is_verified_at_its_own_constan
     entry = shipped().find("tanhshrink")
     samples = (inputs_for(one, dtype, Kernel.FORWARD) for one in (entry, as_printed(entry)))
     assert len({sample.fingerprint for sample in samples}) == 1
-    further, _ = further_inputs(PlannedCell(entry, "c", dtype, Kernel.FORWARD))
+    (further,), _ = truth_for(entry, dtype, Kernel.FORWARD).further((), ())
     assert encode([0.25], dtype)[0] + 1 in further.arrays[0]

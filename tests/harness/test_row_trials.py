@@ -10,10 +10,10 @@ import pytest
 from kernels import ROOT
 from opatlas.catalog.load import load_catalog
 from opatlas.expr.signature import Kernel
-from opatlas.formats.dtypes import F32
-from opatlas.formats.numerics import decode
-from opatlas.harness.rows import attempt_rows, checked_rows, row_trials
+from opatlas.formats.dtypes import F32, F64
+from opatlas.formats.numerics import decode, encode
 from opatlas.harness.subject import KernelRuleError
+from opatlas.harness.trials import row_trials
 from opatlas.runtime.runner import runner_for
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.yardstick.rows.sample import sample_for
@@ -36,7 +36,7 @@ def product(value="x[i] * w[i % cols]", after="", count="rows * cols"):
 
 
 def test_a_kernel_that_keeps_the_rules_gives_its_results():
-    for rows, got in zip(SAMPLE, checked_rows(product(), SAMPLE), strict=True):
+    for rows, got in zip(SAMPLE, product().all_checked(SAMPLE), strict=True):
         x, weight = (decode(array, F32) for array in rows.arrays)
         np.testing.assert_array_equal(decode(got[0], F32), x * weight)
 
@@ -59,13 +59,13 @@ def test_a_kernel_that_keeps_the_rules_gives_its_results():
 )
 def test_each_breach_is_an_error(fault, words):
     with pytest.raises(KernelRuleError, match=re.escape(words)):
-        checked_rows(product(**fault), SAMPLE)
+        product(**fault).all_checked(SAMPLE)
 
 
 def test_a_device_is_given_a_block_for_each_row_and_also_fewer():
     subject = product()
     subject.module = mock.Mock(wraps=subject.module)
-    checked_rows(subject, SAMPLE)
+    subject.all_checked(SAMPLE)
     calls = [made.args[0] for made in subject.module.call.call_args_list]
     assert {np.sign(call.blocks(256) - call.n) for call in calls if call.n} == {-1, 0}
 
@@ -74,7 +74,29 @@ def test_the_large_trial_finds_where_an_index_wraps():
     *_, trial = row_trials(SAMPLE, (), large=True)
     assert trial.n > 2**31 and trial.n % trial.cols == 0
     smaller = replace(trial, n=100 * trial.cols)
-    assert attempt_rows(product(), SAMPLE, smaller).indices.max() < SAMPLE[-1].size
+    assert product().attempt(SAMPLE, smaller).indices.max() < SAMPLE[-1].size
     wrapping = product("x[(unsigned short)i] * w[i % cols]")
-    indices = attempt_rows(wrapping, SAMPLE, smaller).indices
+    indices = wrapping.attempt(SAMPLE, smaller).indices
     assert indices[SAMPLE[-1].size] == 2**16
+
+
+def test_an_array_may_have_a_dtype_of_its_own():
+    source = """
+        #include <stddef.h>
+        void k(float *x, double *w, float *y, size_t rows, size_t cols) {
+            for (size_t i = 0; i < rows * cols; i++) y[i] = x[i] * w[i % cols];
+            if (cols == 8) w[cols] = 0;
+        }
+    """
+    signature = replace(SAMPLE[0].signature, dtypes=(("weight", F64),))
+    subject = replace(product(), module=runner_for("c").build([source]), symbol="k")
+    subject.signature = signature
+    *short, eight = (
+        replace(r, arrays=(r.arrays[0], encode(r.leaves["weight"], F64)), signature=signature)
+        for r in SAMPLE[:4]
+    )
+    for rows, got in zip(short, subject.all_checked(short), strict=True):
+        expected = (rows.leaves["x"] * rows.leaves["weight"]).astype(np.float32)
+        np.testing.assert_array_equal(decode(got[0], F32), expected)
+    with pytest.raises(KernelRuleError, match=re.escape("wrote to weight[8]")):
+        subject.run(eight)

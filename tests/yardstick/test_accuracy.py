@@ -214,13 +214,16 @@ def test_every_float_cell_has_an_exact_error_and_is_then_cached(verified):
 
 @pytest.mark.parametrize(
     ("name", "other", "repeated"),
-    [("extent.current_fingerprint", lambda *_: "newer", 3), ("schedule.has_oracle", bool, 5)],
+    [
+        ("yardstick.element_truth.current_fingerprint", lambda *_: "newer", 3),
+        ("measure.verify.schedule.has_oracle", bool, 5),
+    ],
 )
 def test_a_cached_record_of_another_method_is_measured_again(
     verified, monkeypatch, name, other, repeated
 ):
     verifier, cells = verified
-    monkeypatch.setattr(f"opatlas.measure.verify.{name}", other)
+    monkeypatch.setattr(f"opatlas.{name}", other)
     again = Verifier(verifier.catalog, verifier.cache, verifier.toolchains)
     again.verify(cells)
     assert (again.ran, sum(cell.dtype.is_float for cell in cells)) == (repeated, 3)

@@ -13,14 +13,10 @@ from opatlas.measure.task import Fresh
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.measurement import Status
-from opatlas.records.row_kinds import RowKind
 from opatlas.records.saved import load_saved
 from opatlas.runtime.jobs import Store, run_jobs
-from opatlas.yardstick.inputs import inputs_for
 from opatlas.yardstick.pytorch import NoSuchReferenceError, pytorch_description
-from opatlas.yardstick.rows.pytorch import row_answers
-from opatlas.yardstick.rows.sample import rows_of
-from opatlas.yardstick.yardstick import Yardstick
+from opatlas.yardstick.shapes import truth_for
 
 _YES, _NO = b"yes", b"no"
 _MEANING: dict[object, frozenset[Caveat]] = {
@@ -67,10 +63,7 @@ def _has_saved_backward(catalog: Catalog, entry: Entry) -> bool:
 
 def _has_derivative(entry: Entry) -> bytes:
     try:
-        if entry.by_row:
-            row_answers(entry, rows_of(entry, F32, Kernel.BACKWARD, 8, [RowKind.NORMAL]), F32)
-        else:
-            _ = Yardstick(entry, inputs_for(entry, F32, Kernel.BACKWARD)[:1]).contiguous
+        truth_for(entry, F32, Kernel.BACKWARD).ask_reference()
     except NoSuchReferenceError:
         return _NO
     return _YES

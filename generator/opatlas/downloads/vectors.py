@@ -19,12 +19,13 @@ from opatlas.records.evidence import Download
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.row_kinds import RowKind
 from opatlas.runtime.jobs import Store, run_jobs
-from opatlas.yardstick.exact.oracle import exact_fingerprint, exact_values, has_oracle
+from opatlas.yardstick.exact.oracle import exact_values, has_oracle
 from opatlas.yardstick.exact.values import Knowledge
 from opatlas.yardstick.inputs import Inputs, inputs_for
 from opatlas.yardstick.pytorch import pytorch_description, why_no_reference
-from opatlas.yardstick.rows.sample import sample_fingerprint, vector_sample
+from opatlas.yardstick.rows.sample import vector_sample
 from opatlas.yardstick.rows.yardstick import RowYardstick
+from opatlas.yardstick.shapes import truth_for
 from opatlas.yardstick.yardstick import Yardstick
 
 _HEADER = """\
@@ -78,9 +79,8 @@ def vector_files(entries: Sequence[Entry], cache: Cache) -> dict[tuple[str, str]
 
 def _cache_key(job: tuple[Entry, DType, Cache]) -> str:
     entry, dtype, _ = job
-    if entry.by_row:
-        return fingerprint(_header(entry, dtype), sample_fingerprint(entry, dtype, Kernel.FORWARD))
-    return fingerprint(_header(entry, dtype), exact_fingerprint(entry, read_inputs(entry, dtype)))
+    truth = truth_for(entry, dtype, Kernel.FORWARD)
+    return fingerprint(_header(entry, dtype), truth.error_fingerprint)
 
 
 def _header(entry: Entry, dtype: DType) -> str:

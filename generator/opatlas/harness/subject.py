@@ -3,21 +3,23 @@
 Outputs start poisoned, between guards. Results are bits, one output after another.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from opatlas.errors import OpatlasError
-from opatlas.expr.signature import Kernel, Signature
+from opatlas.expr.signature import Arg, Extent, Kernel, Signature
 from opatlas.formats.dtypes import DType
-from opatlas.formats.numerics import Array, same_bits
+from opatlas.formats.numerics import Array, bits_type, same_bits
 from opatlas.harness.memory import aligned, fenced
-from opatlas.harness.trials import Stage, Trial, trials
+from opatlas.harness.trials import Stage, Trial, quick_trials
 from opatlas.runtime.runner import Pointer, Toolchain
-from opatlas.yardstick.inputs import Inputs
+from opatlas.runtime.worker import allow, kernel_time_limit
+from opatlas.yardstick.batch import Batch
 
 GUARD = 256  # elements; a multiple of 64 bytes in every dtype
 POISONS = (0xA5, 0x5A)
@@ -38,129 +40,185 @@ class Output:
     """What a trial gave, with one element for each result."""
 
     rows: Array
-    """Its number among the results for all inputs."""
+    """Its number among the results for the whole batch."""
     bits: Array
     unwritten: Array
     indices: Array | None = None
     """Of a large trial, which gives some of its results only: each one's place in its array."""
+
+    def skipped(self, signature: Signature) -> str:
+        """The first result that a trial of one call left unwritten: `output[12]`."""
+        at = int(self.unwritten.argmax())
+        if self.indices is not None:
+            return f"index {self.indices[at]}"
+        which, index = divmod(at, len(self.bits) // len(signature.writes))
+        return f"{signature.writes[which]}[{index}]"
 
 
 class Subject(ABC):
     signature: Signature
 
     @abstractmethod
-    def call(self, pointers: Sequence[Pointer], n: int, *, few_threads: bool = False) -> None:
-        """With a pointer for each of `signature.arguments`. A dispatch kernel's share one array.
+    def call(self, pointers: Sequence[Pointer], *sizes: int, few_threads: bool = False) -> None:
+        """With a pointer for each of `signature.arrays`. A dispatch kernel's share one array.
 
+        With `few_threads`, a device may launch fewer threads than elements, or blocks than rows.
         It may raise KernelRuleError for a fault, or UsageError where no verdict can be reached.
         """
 
-    def run(self, inputs: Inputs, trial: Trial | None = None, poison: int = POISONS[0]) -> Array:
+    def run(self, batch: Batch, trial: Trial | None = None, poison: int = POISONS[0]) -> Array:
         """The results of one call. Raises OutOfBoundsError."""
-        signature, n, element = self.signature, len(inputs), inputs.arrays[0].dtype
-        trial = trial or Trial(Stage.PLAIN, inputs.arrays[0], n)
-        names, slot = signature.arguments, -(-n // GUARD) * GUARD + 3 * GUARD
-        starts = {name: i * slot + GUARD + trial.skews.get(name, 0) for i, name in enumerate(names)}
-        memory = aligned(slot * len(names), element)
-        memory.view(np.uint8)[:] = poison
-        if signature.kernel is Kernel.DISPATCH:
-            # It works in place too, and is asked to when the skews are alike.
-            if len(set(trial.skews.values())) == 1:
-                starts = dict.fromkeys(names, starts[names[0]])
-            pointers = [Pointer(memory, start) for start in starts.values()]
-        else:
-            pointers = [Pointer(memory[s - s % slot :][:slot], s % slot) for s in starts.values()]
-        if trial.alias:
-            starts[names[-1]], pointers[-1] = (
-                starts[trial.alias],
-                pointers[names.index(trial.alias)],
-            )
-        for operand, array in zip(signature.reads, inputs.arrays, strict=True):
-            memory[starts[operand.array] :][:n] = array
+        signature = self.signature
+        trial = trial or Trial(Stage.PLAIN, np.arange(len(batch)), batch.size, cols=_cols(batch))
+        elements = {arg.name: _element(arg, batch) for arg in signature.arrays}
+        # All arrays lie in one block of bytes, each in a slot with guards on both sides.
+        slots, places, end = {}, {}, 0
+        for arg in signature.arrays:
+            length, size = math.prod(arg.shape(batch.sizes)), elements[arg.name].itemsize
+            start = end + (GUARD + trial.skews.get(arg.name, 0)) * size
+            places[arg.name] = slice(start, start + length * size)
+            slots[arg.name] = slice(end, end := end + (-(-length // GUARD) + 3) * GUARD * size)
+        memory = aligned(end, np.dtype(np.uint8))
+        memory[:] = poison
+        # A dispatch kernel has one array. It works in place too: when the skews are alike.
+        whole = slice(0, end) if signature.kernel is Kernel.DISPATCH else None
+        alike = whole and len(set(trial.skews.values())) == 1
+        pointers = {}
+        for name, element in elements.items():
+            slot = whole or slots[name]
+            start = (places[name].start - slot.start) // element.itemsize
+            pointers[name] = Pointer(memory[slot].view(element), start)
+        if alias := signature.arrays[0].name if alike else trial.alias:
+            output = signature.arrays[-1].name
+            places[output], pointers[output] = places[alias], pointers[alias]
+        arrays = {name: memory[place].view(elements[name]) for name, place in places.items()}
+        for name, array in self._read(batch).items():
+            arrays[name][:] = array
         expected = memory.copy()
-        self.call(pointers, n, few_threads=any(trial.skews.values()))
+        self.call(list(pointers.values()), *batch.sizes, few_threads=any(trial.skews.values()))
         for name in signature.writes:
-            expected[starts[name] :][:n] = memory[starts[name] :][:n]
+            expected[places[name]] = memory[places[name]]
         if not np.array_equal(memory, expected):
             at = int(np.argmax(memory != expected))
-            place = f"{names[at // slot]}[{at - starts[names[at // slot]]}]"
-            raise OutOfBoundsError(f"{trial.occasion} it wrote to {place}, which is not its own")
-        return np.concatenate([memory[starts[name] :][:n] for name in signature.writes])
+            name = next(name for name, slot in slots.items() if at < slot.stop)
+            raise _trespass(trial, name, (at - places[name].start) // elements[name].itemsize)
+        return batch.shaped(np.concatenate([arrays[name] for name in signature.writes]))
 
-    def attempt(self, inputs: Inputs, trial: Trial, turn: int = 0) -> Output:
+    def run_all(self, sample: Sequence[Batch]) -> list[Array]:
+        """One call for each batch, within a worker's time limit for a kernel."""
+        allow(kernel_time_limit())
+        results = [self.run(batch) for batch in sample]
+        allow()
+        return results
+
+    def attempt(self, sample: Sequence[Batch], trial: Trial, turn: int = 0) -> Output:
         """One trial. A fenced one gives no results: it is passed by not crashing."""
-        some, outputs = inputs[trial.rows], len(self.signature.writes)
+        whole, outputs = sample[trial.batch], len(self.signature.writes)
+        some, (step, *rest) = whole[trial.rows], trial.sizes
+        if trial.cols == 0:
+            some = replace(some, arrays=tuple(array[..., :0] for array in some.arrays))
+        width = math.prod(rest)
+        elements = (trial.rows[:, None] * width + np.arange(width)).ravel()
+        numbers = elements + whole.size * np.arange(outputs)[:, None]
         if trial.stage is Stage.FENCED:
-            arrays = [*some.arrays, *[some.arrays[0]] * outputs][: len(self.signature.arguments)]
-            self.call([Pointer(fenced(array)) for array in arrays], trial.n)
-            return Output(trial.rows[:0], some.arrays[0][:0], np.zeros(0, bool))
+            read, first = self._read(some), some.arrays[0].ravel()
+            arrays = (
+                read[arg.name] if arg.name in read else first.astype(_element(arg, some))
+                for arg in self.signature.arrays
+            )
+            self.call([Pointer(fenced(array)) for array in arrays], *trial.sizes)
+            return Output(elements[:0], first[:0], np.zeros(0, bool))
         if trial.stage is Stage.LARGE:
-            return self._repeating(inputs, trial)
+            return self._repeating(some, numbers, trial)
 
         def run(poison: int) -> Array:
-            starts = range(0, len(some), trial.n) if trial.n else [0]
-            calls = [self.run(some[i : i + trial.n], trial, poison) for i in starts]
+            starts = range(0, len(some), step) if step else [0]
+            calls = [self.run(some[i : i + step], trial, poison) for i in starts]
             return np.hstack([call.reshape(outputs, -1) for call in calls]).ravel()
 
-        bits, unwritten = poisoned(run, turn)
-        rows = trial.rows + len(inputs) * np.arange(outputs)[:, None]
-        return Output(rows.ravel(), bits, unwritten)
+        return Output(numbers.ravel(), *poisoned(run, turn))
 
-    def _repeating(self, inputs: Inputs, trial: Trial) -> Output:
+    def _repeating(self, period: Batch, numbers: Array, trial: Trial) -> Output:
         """The results of the first period, and some of the later ones that differ from those.
 
         It copies no array, since they may fill the machine.
         """
-        signature, n, period = self.signature, trial.n, len(trial.rows)
-        element = inputs.arrays[0].dtype
-        poison = int.from_bytes(bytes(POISONS[:1]) * element.itemsize)
-        blocks = {name: aligned(n + 2 * GUARD, element) for name in signature.arguments}
-        read = {o.array: a[trial.rows] for o, a in zip(signature.reads, inputs.arrays, strict=True)}
-        for name, block in blocks.items():
-            block[:GUARD] = block[-GUARD:] = poison
-            for _, piece, pattern in _pieces(block[GUARD:-GUARD], read.get(name)):
+        signature, n, read = self.signature, trial.n, self._read(period)
+        blocks, pointers = {}, []
+        for arg in signature.arrays:
+            if arg.extent is not Extent.ELEMENT:
+                pointers.append(Pointer(fenced(read[arg.name])))
+                continue
+            block = blocks[arg.name] = aligned(n + 2 * GUARD, _element(arg, period))
+            block[:GUARD] = block[-GUARD:] = poison = _poison(block)
+            for _, piece, pattern in _pieces(block[GUARD:-GUARD], read.get(arg.name)):
                 piece[:] = poison if pattern is None else pattern
-        self.call([Pointer(block, GUARD) for block in blocks.values()], n)
+            pointers.append(Pointer(block, GUARD))
+        self.call(pointers, *trial.sizes)
         for name, block in blocks.items():
             guards = np.r_[-GUARD:0, n : n + GUARD]
-            touched = guards[block[guards + GUARD] != poison]
+            touched = guards[block[guards + GUARD] != _poison(block)]
             if not len(touched) and name not in signature.writes:
                 touched = _strays(block[GUARD:-GUARD], read[name])
             if len(touched):
-                place = f"{name}[{touched[0]}]"
-                raise OutOfBoundsError(
-                    f"{trial.occasion} it wrote to {place}, which is not its own"
-                )
+                raise _trespass(trial, name, touched[0])
         parts = []
-        for output, name in enumerate(signature.writes):
+        for name, own in zip(signature.writes, numbers, strict=True):
             array = blocks[name][GUARD:-GUARD]
-            at = np.concatenate([np.arange(period), _strays(array, array[:period])])
-            parts.append((trial.rows[at % period] + output * len(inputs), array[at], at))
+            at = np.concatenate([np.arange(period.size), _strays(array, array[: period.size])])
+            parts.append((own[at % period.size], array[at], at))
         rows, bits, indices = map(np.concatenate, zip(*parts, strict=True))
-        return Output(rows, bits, bits == poison, indices)
+        return Output(rows, bits, bits == _poison(bits), indices)
 
-    def checked(self, inputs: Inputs) -> Array:
-        """The results for all inputs, the same in each quick trial. Raises KernelRuleError."""
-        first = np.empty(len(inputs) * len(self.signature.writes), inputs.arrays[0].dtype)
-        for turn, trial in enumerate(trials(self.signature, len(inputs))):
-            output = self.attempt(inputs, trial, turn)
-            if not turn:
-                first[output.rows] = output.bits
-            faulty = output.unwritten | (output.bits != first[output.rows])
-            if faulty.any():
-                same = same_bits(output.bits, first[output.rows], inputs.dtype)
-                faulty = output.unwritten | ~same
-            for at in np.flatnonzero(faulty)[:1]:
-                row, position = output.rows[at], at % trial.n
-                usual, now = (inputs.example(row, b, "") for b in (first[row], output.bits[at]))
+    def _read(self, batch: Batch) -> dict[str, Array]:
+        """Its arrays, flat, by this kernel's names. Those that are read come first."""
+        named = zip(self.signature.arrays, batch.arrays, strict=False)
+        return {arg.name: array.ravel() for arg, array in named}
+
+    def checked(self, batch: Batch) -> Array:
+        return self.all_checked([batch])[0]
+
+    def all_checked(self, sample: Sequence[Batch]) -> list[Array]:
+        """The results for each batch, the same in each quick trial. Raises KernelRuleError."""
+        first: list[Array] = []
+        for turn, trial in enumerate(quick_trials(self.signature, sample)):
+            output, batch = self.attempt(sample, trial, turn), sample[trial.batch]
+            if trial.stage is Stage.PLAIN:
+                first.append(output.bits)
+            usual = first[trial.batch][output.rows]
+            changed = np.flatnonzero(output.bits != usual)
+            changed = changed[~same_bits(output.bits[changed], usual[changed], batch.dtype)]
+            for at in [*np.flatnonzero(output.unwritten)[:1], *changed[:1]]:
+                now, before = (
+                    batch.example(output.rows[at], bits[at], "") for bits in (output.bits, usual)
+                )
                 if output.unwritten[at]:
-                    place = f"{self.signature.writes[row // len(inputs)]}[{position}]"
-                    what = f"it left {place} unwritten ({now.at})"
+                    what = f"it left {output.skipped(self.signature)} unwritten"
+                    what += "" if now.place else f" ({now.at})"
+                elif now.place:
+                    what = f"it gave {now.got} {now.place}"
+                    what += f", but {before.got} for the same row in the first call"
                 else:
-                    what = f"{now.at} gave {now.got} at position {position}"
-                    what += f", but {usual.got} in the first call"
+                    what = f"{now.at} gave {now.got} at position {at % trial.n}"
+                    what += f", but {before.got} in the first call"
                 raise KernelRuleError(f"{trial.occasion} {what}")
-        return first
+        return [batch.shaped(bits) for batch, bits in zip(sample, first, strict=True)]
+
+
+def _element(arg: Arg, batch: Batch) -> np.dtype[np.generic]:
+    return bits_type(arg.dtype or batch.dtype)
+
+
+def _poison(array: Array, byte: int = POISONS[0]) -> int:
+    return int.from_bytes(bytes([byte]) * array.itemsize)
+
+
+def _cols(batch: Batch) -> int | None:
+    return batch.sizes[1] if len(batch.sizes) > 1 else None
+
+
+def _trespass(trial: Trial, name: str, index: int) -> OutOfBoundsError:
+    return OutOfBoundsError(f"{trial.occasion} it wrote to {name}[{index}], which is not its own")
 
 
 def poisoned(run: Callable[[int], Array], turn: int) -> tuple[Array, Array]:
@@ -168,7 +226,7 @@ def poisoned(run: Callable[[int], Array], turn: int) -> tuple[Array, Array]:
 
     def marked(poison: int) -> tuple[Array, Array]:
         bits = run(poison)
-        return bits, bits == int.from_bytes(bytes([poison]) * bits.itemsize)
+        return bits, bits == _poison(bits, poison)
 
     bits, unwritten = marked(POISONS[turn % 2])
     if unwritten.any():  # the poison may be the right answer, but then the other one is not

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.noise import scrambled
 from opatlas.formats.numerics import Array
+from opatlas.yardstick.batch import Batch
 
 _WHOLE = 1024  # a multiple of any vector or block length
 _LENGTHS = (
@@ -21,6 +22,8 @@ _TAIL = 3  # shorter than any vector of floats
 _FEW_LENGTHS = (0, 1, 3, 13, 31, 77, 129, 1021)
 _ALIASED_LENGTHS = (*range(1, 20), 31, 33, 47, 65, 77, 129, 259, 1021, 4096)
 _PERIOD = 4099  # a prime, so that an index that is off by a power of two meets another input
+_MOST_REPEATED = 30_000  # elements of one length that a quick trial runs again
+_MANY_ROWS, _VERY_MANY_ROWS = 1031, 2**16 + 45  # the second is past a 16-bit index or grid
 LARGE = 2**24 + 1069
 """Past where an f32 can count, and past the usual caps on a grid."""
 HUGE = 2**31 + 1069
@@ -44,16 +47,27 @@ class Stage(Enum):
 class Trial:
     stage: Stage
     rows: Array
-    """Positions in the inputs. The kernel gets them in calls of `n`."""
+    """Positions in the batch. The kernel gets them in calls of `n` elements."""
     n: int
     skews: Mapping[str, int] = field(default_factory=dict)
     """By array: how many elements it is from being aligned."""
     alias: str | None = None
     """The array that the output is."""
+    batch: int = 0
+    """The position of its batch in the sample."""
+    cols: int | None = None
+    """For a kernel over rows: their length in that batch, or 0."""
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The values of the kernel's `sizes` in each call."""
+        if self.cols is None:
+            return (self.n,)
+        return self.n // self.cols if self.cols else len(self.rows), self.cols
 
     @property
     def size(self) -> str:
-        return f"n = {self.n}"
+        return ("n = {}" if self.cols is None else "rows = {}, cols = {}").format(*self.sizes)
 
     @property
     def occasion(self) -> str:
@@ -79,6 +93,14 @@ class Thorough:
     ordinary: Array | None = None
     """The positions of inputs that no kernel is slow on, for large arrays. Default: all."""
     large: tuple[int, ...] = (LARGE,)
+
+
+def quick_trials(signature: Signature, sample: Sequence[Batch]) -> Iterator[Trial]:
+    """For a kernel that we emitted. Each batch has one plain trial, and those come first."""
+    if signature.by_row:
+        return row_trials(sample, signature.arguments)
+    (inputs,) = sample
+    return trials(signature, len(inputs))
 
 
 def trials(signature: Signature, count: int, thorough: Thorough | None = None) -> Iterator[Trial]:
@@ -130,6 +152,53 @@ def trials(signature: Signature, count: int, thorough: Thorough | None = None) -
     for operand in signature.inputs if plain_memory and signature.kernel is Kernel.FORWARD else ():
         for n in _ALIASED_LENGTHS:
             yield Trial(Stage.ALIASED, np.roll(period, n * n)[:n], n, alias=operand.array)
+
+
+def row_trials(
+    sample: Sequence[Batch],
+    skewed: Sequence[str],
+    *,
+    thorough: bool = False,
+    fences: bool = False,
+    large: bool = False,
+) -> Iterator[Trial]:
+    """The first trials have each length's rows in order. Only the arrays named are `skewed`."""
+    widths = [rows.sizes[1] for rows in sample]
+
+    def trial(stage: Stage, length: int, count: int, skews: Sequence[int] = ()) -> Trial:
+        rows, cols = np.arange(len(sample[length])), widths[length]
+        if stage is not Stage.PLAIN:
+            rows = np.resize(np.argsort(scrambled(rows + count)), count)
+        by_array = dict(zip(skewed, skews, strict=False))
+        return Trial(stage, rows, count * cols, by_array, batch=length, cols=cols)
+
+    def nearest(cols: int) -> int:
+        return min(range(len(sample)), key=lambda length: abs(widths[length] - cols))
+
+    for length, rows in enumerate(sample):
+        yield trial(Stage.PLAIN, length, len(rows))
+    yield trial(Stage.LENGTHS, nearest(3), _VERY_MANY_ROWS if thorough else _MANY_ROWS)
+    for length, cols in enumerate(widths):
+        if thorough or cols <= _MOST_REPEATED:
+            yield trial(Stage.LENGTHS, length, 1)
+    places = range(len(skewed))
+    one_off = [[int(place == odd) for place in places] for odd in places]
+    skews = [[1 for _ in places], [3 + 2 * place for place in places], *one_off]
+    for length, rows in enumerate(sample if skewed else ()):
+        if count := len(rows) if thorough else min(len(rows), _MOST_REPEATED // widths[length]):
+            yield trial(Stage.UNALIGNED, length, count, skews[length % len(skews)])
+        # Wide loads are for whole vectors, and need every array to be aligned.
+        for skew in one_off if widths[length] % 256 == 0 else ():
+            yield trial(Stage.UNALIGNED, length, 2, skew)
+    for length in range(len(sample) if fences else 0):
+        yield trial(Stage.FENCED, length, 2)
+    # These come late, as a crash ends the trials.
+    yield trial(Stage.LENGTHS, nearest(3), 0)
+    yield replace(trial(Stage.LENGTHS, nearest(3), 3), n=0, cols=0)
+    if large:
+        length = nearest(1025)
+        period, cols = trial(Stage.LARGE, length, len(sample[length])), widths[length]
+        yield replace(period, n=(HUGE // cols + 2) * cols)
 
 
 @functools.lru_cache(16)

@@ -10,14 +10,12 @@ from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import DTYPES, F32, DType
 from opatlas.listings import dispatch_listing, listing, why_backend_lacks, why_unsupported
-from opatlas.records.fingerprint import fingerprint, reference_parts
+from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import CellKey, Lack, Measurement, Status
-from opatlas.records.row_kinds import RowKind
 from opatlas.runtime.runner import Toolchain
-from opatlas.yardstick.agreement import GRADING_VERSION
-from opatlas.yardstick.inputs import inputs_for
-from opatlas.yardstick.pytorch import conventions_tested, why_no_reference
-from opatlas.yardstick.rows.grading import yardstick_fingerprint
+from opatlas.yardstick.pytorch import why_no_reference
+from opatlas.yardstick.shapes import truth_for
+from opatlas.yardstick.truth import FailedInputs, FailedRows, Truth
 
 
 @dataclass(frozen=True)
@@ -34,10 +32,14 @@ class PlannedCell:
     fingerprint: str = ""
     unsupported: tuple[Lack, str] | None = None
     act: int = 0
-    earlier_failures: tuple[tuple[int, ...], ...] = ()
+    earlier_failures: FailedInputs = ()
     """The bits of inputs on which a saved run of this op failed."""
-    earlier_rows: tuple[tuple[int, RowKind], ...] = ()
+    earlier_rows: FailedRows = ()
     """The same for an op over a row: lengths and kinds."""
+
+    @property
+    def truth(self) -> Truth[Any]:
+        return truth_for(self.entry, self.dtype, self.kernel)
 
     @property
     def key(self) -> CellKey:
@@ -107,11 +109,7 @@ def listing_fingerprint(entry: Entry, backend: Backend, dtype: DType) -> str:
 
 @functools.lru_cache(64)
 def _yardstick(entry: Entry, dtype: DType, kernel: Kernel) -> str:
-    if entry.by_row:
-        return yardstick_fingerprint(entry, dtype, kernel)
-    inputs = inputs_for(entry, dtype, kernel).fingerprint
-    ties = conventions_tested(entry, kernel)
-    return fingerprint(*reference_parts(entry), inputs, GRADING_VERSION, *ties)
+    return truth_for(entry, dtype, kernel).fingerprint
 
 
 def module_fingerprint(source: str, backend: Backend) -> str:

@@ -33,7 +33,7 @@ _BLOCKS_A_TASK = 128
 
 
 @dataclass(frozen=True, kw_only=True)
-class Share(Job, Task):
+class SweepShare(Job, Task):
     """Some of a shard's blocks."""
 
     blocks: range
@@ -93,16 +93,16 @@ def run_shard(
     verifier: Verifier,
     cell: PlannedCell,
     shard: tuple[int, int],
-    function: Callable[[Share], Measurement],
+    function: Callable[[SweepShare], Measurement],
     combine: Callable[[Sequence[Any], tuple[int, int]], Measurement],
-    store: Store[Share] | None = None,
+    store: Store[SweepShare] | None = None,
 ) -> Measurement:
     """One record of the shard's inputs, or of the first failure. Raises OutOfTimeError."""
     (index, count), sampled = shard, verifier.records[cell.key]
     blocks = range(MOST_SHARDS * (index - 1) // count, MOST_SHARDS * index // count)
     job = cell, cell.source(verifier.catalog), verifier.cache
     shares = [
-        Share(*job, key=i, blocks=blocks[i : i + _BLOCKS_A_TASK], sampled=sampled)
+        SweepShare(*job, key=i, blocks=blocks[i : i + _BLOCKS_A_TASK], sampled=sampled)
         for i in range(0, len(blocks), _BLOCKS_A_TASK)
     ]
     title, agenda = f"{cell.key}: blocks of inputs", verifier.agenda.unsaved
@@ -133,7 +133,7 @@ def _built(backend_id: str, source: str) -> Module:
     return runner_for(backend_id).build([source])
 
 
-def _grade(share: Share) -> Measurement:
+def _grade(share: SweepShare) -> Measurement:
     cell, entry = share.cell, share.cell.entry
     subject = emitted_kernel(share.module, entry, F32, cell.kernel, cell.act)
     signature = inputs_for(entry, F32, cell.kernel).signature

@@ -25,7 +25,6 @@ from opatlas.records.results_file import Savable
 from opatlas.records.variants import VariantResult
 from opatlas.runtime.jobs import Store
 from opatlas.runtime.runner import Toolchain, runner_for
-from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.subjects.compiled import CompiledKernel, emitted_kernel
 from opatlas.yardstick.agreement import GRADING_VERSION, disagreement, farthest_apart, grade
 from opatlas.yardstick.error import Errors, current_fingerprint, errors_in_ulp
@@ -108,11 +107,7 @@ def built(formulation: Entry, dtype: DType, kernel: Kernel) -> CompiledKernel:
 def run_formulation(job: tuple[Entry, Inputs]) -> Array:
     """What the entry's compiled kernel gives for these inputs. Call it in a worker only."""
     formulation, inputs = job
-    subject = built(formulation, inputs.dtype, inputs.signature.kernel)
-    allow(kernel_time_limit())
-    got = subject.run(inputs)
-    allow()
-    return got
+    return built(formulation, inputs.dtype, inputs.signature.kernel).run_all([inputs])[0]
 
 
 def _study(task: _Study) -> VariantResult:

@@ -10,7 +10,7 @@ import numpy as np
 
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import OpatlasError
-from opatlas.expr.signature import Signature
+from opatlas.expr.signature import Extent, Kernel, Signature
 from opatlas.formats.numerics import Array
 
 
@@ -84,6 +84,27 @@ class KernelCall:
     columns: tuple[int, ...] = ()
     """The positions among `pointers` of the arrays that have one value for each column."""
 
+    @staticmethod
+    def of(
+        symbol: str,
+        signature: Signature,
+        pointers: Sequence[Pointer],
+        sizes: Sequence[int],
+        *,
+        per_thread: int = 1,
+        per_block: int = 1,
+        act: int = 0,
+    ) -> "KernelCall":
+        """An elementwise kernel takes `per_thread` elements, and one over rows `per_block` rows."""
+        n, *cols = sizes
+        if signature.kernel is Kernel.DISPATCH:
+            dispatch = pointers[0].start, pointers[-1].start, act
+            return KernelCall(symbol, [Pointer(pointers[0].memory)], n, dispatch, per_thread)
+        if not cols:
+            return KernelCall(symbol, pointers, n, None, per_thread)
+        columns = (at for at, arg in enumerate(signature.arrays) if arg.extent is Extent.COLUMN)
+        return KernelCall(symbol, pointers, n, None, per_block, cols[0], tuple(columns))
+
     @property
     def elements(self) -> int:
         return self.n if self.cols is None else self.n * self.cols
@@ -100,11 +121,6 @@ class KernelCall:
             return tuple(np.uint64(size) for size in (self.n, self.cols) if size is not None)
         off_x, off_out, act = self.dispatch
         return np.uint64(self.n), np.uint64(off_x), np.uint64(off_out), np.uint32(act)
-
-
-def column_places(signature: Signature) -> tuple[int, ...]:
-    """For `KernelCall.columns`."""
-    return tuple(at for at, operand in enumerate(signature.reads) if operand.is_column)
 
 
 class Launch(ABC):

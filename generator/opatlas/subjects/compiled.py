@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import DType
-from opatlas.harness.rows import RowSubject
-from opatlas.runtime.runner import KernelCall, Module, Pointer, column_places
+from opatlas.harness.subject import Subject
+from opatlas.runtime.runner import KernelCall, Module, Pointer
 
 
 @dataclass
-class CompiledKernel(RowSubject):
+class CompiledKernel(Subject):
     module: Module
     symbol: str
     signature: Signature
@@ -20,19 +20,10 @@ class CompiledKernel(RowSubject):
     strides: bool = True
     """Whether it works with fewer CUDA threads than elements, or fewer blocks than rows."""
 
-    def call(self, pointers: Sequence[Pointer], n: int, *, few_threads: bool = False) -> None:
-        dispatch = None
-        if self.signature.kernel is Kernel.DISPATCH:
-            dispatch = pointers[0].start, pointers[-1].start, self.act
-            pointers = [Pointer(pointers[0].memory)]
-        per_thread = 97 if self.strides and few_threads else 1
-        self.module.call(KernelCall(self.symbol, pointers, n, dispatch, per_thread))
-
-    def call_rows(
-        self, pointers: Sequence[Pointer], rows: int, cols: int, *, few_blocks: bool = False
-    ) -> None:
-        per_block, columns = 3 if self.strides and few_blocks else 1, column_places(self.signature)
-        self.module.call(KernelCall(self.symbol, pointers, rows, None, per_block, cols, columns))
+    def call(self, pointers: Sequence[Pointer], *sizes: int, few_threads: bool = False) -> None:
+        per_thread, per_block = (97, 3) if self.strides and few_threads else (1, 1)
+        launch = {"per_thread": per_thread, "per_block": per_block, "act": self.act}
+        self.module.call(KernelCall.of(self.symbol, self.signature, pointers, sizes, **launch))
 
 
 def emitted_kernel(

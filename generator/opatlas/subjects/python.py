@@ -19,7 +19,6 @@ from opatlas.errors import UsageError, did_you_mean
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, encode
-from opatlas.harness.rows import RowSubject
 from opatlas.harness.subject import KernelRuleError, OutOfBoundsError, Subject
 from opatlas.runtime.runner import CompileError, Pointer, Toolchain
 from opatlas.subjects.arrays import ArrayLibrary
@@ -63,7 +62,7 @@ class PythonKernel:
         return subject, replace(toolchain, name=f"{toolchain.name}, {subject.manner}")
 
 
-class _FunctionSubject(RowSubject):
+class _FunctionSubject(Subject):
     def __init__(self, function: Function, signature: Signature, library: ArrayLibrary) -> None:
         self.function, self.signature, self.library = function, signature, library
         self.differentiated = signature.is_backward and not _takes_gradient(function, signature)
@@ -90,19 +89,11 @@ class _FunctionSubject(RowSubject):
                 f"{error}. Check the array library, the dtype and the kind of kernel"
             ) from error.__cause__
 
-    def call(self, pointers: Sequence[Pointer], n: int, *, few_threads: bool = False) -> None:
-        self._call(pointers, (n,))
-
-    def call_rows(
-        self, pointers: Sequence[Pointer], rows: int, cols: int, *, few_blocks: bool = False
-    ) -> None:
-        self._call(pointers, (rows, cols))
-
-    def _call(self, pointers: Sequence[Pointer], shape: tuple[int, ...]) -> None:
+    def call(self, pointers: Sequence[Pointer], *sizes: int, few_threads: bool = False) -> None:
         memory = {}
-        for name, pointer in zip(self.signature.arguments, pointers, strict=True):
-            own = shape[-1:] if name in self.signature.columns else shape
-            memory[name] = pointer.memory[pointer.start :][: math.prod(own)].reshape(own)
+        for arg, pointer in zip(self.signature.arrays, pointers, strict=True):
+            shape = arg.shape(sizes)
+            memory[arg.name] = pointer.memory[pointer.start :][: math.prod(shape)].reshape(shape)
         results = self._results([memory[operand.array] for operand in self.signature.reads])
         for name, bits in zip(self.signature.writes, results, strict=True):
             memory[name][:] = bits

@@ -34,13 +34,13 @@ _LIBRARY_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 @dataclass(frozen=True)
-class Loaded:
+class Built:
     module: Module
     symbol: str
     toolchain: Toolchain
 
 
-Loader = Callable[["UserKernel", DType], Loaded]
+Loader = Callable[["UserKernel", DType], Built]
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def loader_for(path: Path) -> Loader | None:
         return by_suffix.get(path.suffix, _library if file.read(4) in _LIBRARY_MAGIC else None)
 
 
-def _c(kernel: UserKernel, dtype: DType) -> Loaded:
+def _c(kernel: UserKernel, dtype: DType) -> Built:
     runner = CRunner(())
     compiler = _Compiler(runner.compiler, runner.toolchain, ".c", [*_C_FLAGS, *_flags("CFLAGS")])
     if kernel.is_foreign or kernel.path.suffix == ".h":
@@ -107,7 +107,7 @@ def _c(kernel: UserKernel, dtype: DType) -> Loaded:
     return replace(_library(library, dtype), toolchain=compiler.described())
 
 
-def _cxx(kernel: UserKernel, dtype: DType) -> Loaded:
+def _cxx(kernel: UserKernel, dtype: DType) -> Built:
     command = _flags("CXX") or ["c++"]
     try:
         version = run_tool([*command, "--version"]).partition("\n")[0]
@@ -143,7 +143,7 @@ class _Compiler:
         return self.link(*arguments, str(source))
 
 
-def _included(kernel: UserKernel, dtype: DType, compiler: _Compiler) -> Loaded:
+def _included(kernel: UserKernel, dtype: DType, compiler: _Compiler) -> Built:
     """The file and the glue as one unit."""
     include = ("-include", _argument(kernel.path))
     glue = kernel.function.glue(kernel.signature, dtype, in_source=True, init=kernel.init)
@@ -154,10 +154,10 @@ def _included(kernel: UserKernel, dtype: DType, compiler: _Compiler) -> Loaded:
         raise _not_callable(kernel, error) from None
     module = load_library(library)
     _function(module, "opatlas_init")()
-    return Loaded(module, "opatlas_kernel", compiler.described())
+    return Built(module, "opatlas_kernel", compiler.described())
 
 
-def _library(kernel: UserKernel, dtype: DType) -> Loaded:
+def _library(kernel: UserKernel, dtype: DType) -> Built:
     module, symbol = load_library(kernel.path), kernel.function.name
     if not (address := module.address_of(symbol)):
         raise _no_such_symbol(symbol, "exported function")
@@ -172,7 +172,7 @@ def _library(kernel: UserKernel, dtype: DType) -> Loaded:
         except CompileError as error:
             raise _not_callable(kernel, error) from None
         _function(module, "opatlas_init")(ctypes.c_void_p(address))
-    return Loaded(module, symbol, cpu_toolchain(c_library()))
+    return Built(module, symbol, cpu_toolchain(c_library()))
 
 
 def _function(module: HostModule, name: str) -> Callable[..., None]:
@@ -190,7 +190,7 @@ def _not_callable(kernel: UserKernel, error: CompileError) -> UsageError:
     )
 
 
-def _cuda(kernel: UserKernel, _: DType) -> Loaded:
+def _cuda(kernel: UserKernel, _: DType) -> Built:
     path, symbol = kernel.path, kernel.function.name
     runner, flags = CudaRunner(()), _flags("NVCCFLAGS")
     target, toolchain = f"sm_{runner.architecture}", runner.toolchain
@@ -208,10 +208,10 @@ def _cuda(kernel: UserKernel, _: DType) -> Loaded:
     found = re.search(rf"\.text\.({name}|_Z{len(symbol)}{name}\w+)\0".encode(), cubin)
     if not found:
         raise _no_such_symbol(symbol, "__global__ function")
-    return Loaded(CudaModule(cubin), found[1].decode(), toolchain)
+    return Built(CudaModule(cubin), found[1].decode(), toolchain)
 
 
-def _opencl(kernel: UserKernel, _: DType) -> Loaded:
+def _opencl(kernel: UserKernel, _: DType) -> Built:
     path, symbol = kernel.path, kernel.function.name
     runner, source = OpenClRunner(("-I", ".", *_flags("CLFLAGS"))), _text(path)
     with contextlib.chdir(path.parent):  # OpenCL's options cannot hold a path with a space
@@ -219,7 +219,7 @@ def _opencl(kernel: UserKernel, _: DType) -> Loaded:
     assert isinstance(module, OpenClModule)
     if symbol not in module.program.kernel_names.split(";"):
         raise _no_such_symbol(symbol, "__kernel function")
-    return Loaded(module, symbol, runner.toolchain)
+    return Built(module, symbol, runner.toolchain)
 
 
 def _flags(variable: str) -> list[str]:

@@ -1,7 +1,6 @@
 """The inputs that a kernel is graded on. They are the same bits on every machine."""
 
 import functools
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,29 +9,17 @@ from opatlas.expr.signature import Kernel, Signature
 from opatlas.expr.term import Const, postorder
 from opatlas.formats.dtypes import DType
 from opatlas.formats.noise import scrambled
-from opatlas.formats.numerics import Array, bits_type, encode, is_nan, show, show_bits, to_f64
+from opatlas.formats.numerics import Array, bits_type, encode, is_nan, show, show_bits
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.record import Example
+from opatlas.yardstick.batch import Batch
 from opatlas.yardstick.tuples import covers_every_tuple, sample_tuples
 
 _NEIGHBOURS = 3
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What a kernel reads, as bits. A sample is in ascending order of its bits."""
-
-    dtype: DType
-    arrays: tuple[Array, ...]
-    """One for each of `signature.reads`."""
-    signature: Signature
-    """A forward or a backward kernel's. The other kinds read what a forward one does."""
-
-    def __len__(self) -> int:
-        return len(self.arrays[0])
-
-    def __getitem__(self, which: Array | slice) -> "Inputs":
-        return replace(self, arrays=tuple(array[which] for array in self.arrays))
+class Inputs(Batch):
+    """Of an elementwise op. A sample is in ascending order of its bits."""
 
     @property
     def operands(self) -> tuple[Array, ...]:
@@ -56,12 +43,6 @@ class Inputs:
     def has_nan(self) -> Array:
         return np.asarray(np.any([is_nan(array, self.dtype) for array in self.operands], axis=0))
 
-    @property
-    def leaves(self) -> dict[str, Array]:
-        """The values in f64, by their names in a term."""
-        named = zip(self.signature.reads, self.arrays, strict=True)
-        return {operand.leaf: to_f64(array, self.dtype) for operand, array in named}
-
     @functools.cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.dtype.name, *(array.tobytes() for array in self.arrays))
@@ -71,7 +52,6 @@ class Inputs:
         return int(np.count_nonzero(np.bincount(rows % len(self))))
 
     def example(self, row: int, got: int, expected: str, ulps: float | None = None) -> Example:
-        """Of a result. Those of several outputs are numbered one output after another."""
         dtype, at = self.dtype, row % len(self)
         names, writes = self.signature.names, self.signature.writes
         return Example(

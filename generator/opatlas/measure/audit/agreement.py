@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opatlas.formats.numerics import Array, same_bits, show, to_f64, ulp_distance
-from opatlas.measure.audit.graded import Flaw, Graded
+from opatlas.measure.audit.graded import Flaw, GradedResults
 from opatlas.measure.audit.report import Cause, Fault, Note, Remark
 from opatlas.records.record import Example
 from opatlas.records.tiers import Tier
@@ -16,7 +16,7 @@ _MOST_ALONE = 256
 """Inputs that PyTorch is asked about one at a time."""
 
 
-def mismatches(graded: Graded, wrong: Array) -> Iterator[Flaw]:
+def mismatches(graded: GradedResults, wrong: Array) -> Iterator[Flaw]:
     """A finding for each symptom."""
     got, right = graded.got, graded.theirs
     symptoms = {
@@ -32,7 +32,7 @@ def mismatches(graded: Graded, wrong: Array) -> Iterator[Flaw]:
             yield graded.flaw(Fault.MISMATCH, symptom, among, worst_disagreement(graded, among))
 
 
-def worst_disagreement(graded: Graded, among: Array) -> Example:
+def worst_disagreement(graded: GradedResults, among: Array) -> Example:
     """The largest disagreement. Of equals, the one nearest zero shows where the trouble begins."""
     results, expected = graded.results, graded.answers[0]
     among = among[np.argsort(np.abs(results.operands[:, among]).max(axis=0), kind="stable")]
@@ -45,7 +45,7 @@ def worst_disagreement(graded: Graded, among: Array) -> Example:
     )
 
 
-def shared_overflows(graded: Graded, sound: Array) -> Iterator[Note]:
+def shared_overflows(graded: GradedResults, sound: Array) -> Iterator[Note]:
     """Infinities that pass because PyTorch has them too, where the true value is finite."""
     early = sound & graded.results.finite & np.isinf(graded.got) & np.isfinite(graded.right)
     # The step from the largest value to infinity is only a rounding.
@@ -68,7 +68,7 @@ def shared_overflows(graded: Graded, sound: Array) -> Iterator[Note]:
     yield graded.note(Remark.SHARED_ERROR, message, among, example, Cause.OVERFLOW)
 
 
-def gradients_at_nan(graded: Graded) -> Iterator[Note]:
+def gradients_at_nan(graded: GradedResults) -> Iterator[Note]:
     """Of results at NaN only. PyTorch's own paths disagree there, so none is a fault."""
     results, dtype = graded.results, graded.dtype
     among = np.flatnonzero(graded.ranks == Tier.MISMATCH.rank)
@@ -83,7 +83,7 @@ def gradients_at_nan(graded: Graded) -> Iterator[Note]:
         yield graded.note(Remark.GRADIENT_AT_NAN, message, among, example, Cause.SPECIAL_VALUES)
 
 
-def signed_zeros(graded: Graded, sound: Array) -> Iterator[Note]:
+def signed_zeros(graded: GradedResults, sound: Array) -> Iterator[Note]:
     results, dtype = graded.results, graded.dtype
     other = ~np.any([same_bits(results.bits, answer, dtype) for answer in graded.answers], axis=0)
     if len(among := np.flatnonzero(sound & other & (graded.got == 0) & (graded.theirs == 0))):
@@ -95,7 +95,7 @@ def signed_zeros(graded: Graded, sound: Array) -> Iterator[Note]:
         yield graded.note(Remark.SIGNED_ZERO, message, among, example)
 
 
-def variation(graded: Graded, faulty: Array, by_neighbours: bool) -> Iterator[Note]:
+def variation(graded: GradedResults, faulty: Array, by_neighbours: bool) -> Iterator[Note]:
     """Inputs with more than one result, none of them a fault."""
     results, dtype = graded.results, graded.dtype
     sound = np.flatnonzero(~np.isin(results.rows, results.rows[faulty]))

@@ -121,7 +121,7 @@ def _check(
             "--exhaustive is for ops with one input, in f32"
         )
     if criteria.large:
-        needed = HUGE * dtype.size * (len(entry.signature(kernel).arguments) - len(entry.columns))
+        needed = HUGE * dtype.size * entry.signature(kernel).streams
         present = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         if needed > present * 0.9:
             raise UsageError(

@@ -3,11 +3,10 @@
 import numpy as np
 
 from opatlas.formats.numerics import Array, encode, to_f64, ulp_distance
-from opatlas.yardstick.inputs import Inputs
-from opatlas.yardstick.rows.inputs import Rows
+from opatlas.yardstick.batch import Batch
 
 
-def beyond_bounds(bits: Array, inputs: Inputs | Rows, bounds: tuple[float, float] | None) -> Array:
+def beyond_bounds(bits: Array, inputs: Batch, bounds: tuple[float, float] | None) -> Array:
     """A bound that the dtype does not hold may be rounded either way. A gradient has none."""
     dtype, beyond = inputs.dtype, np.zeros(bits.shape, bool)
     if bounds is None or inputs.signature.is_backward:

@@ -8,7 +8,7 @@ import numpy as np
 from opatlas.formats.dtypes import BF16, F16, F32, DType
 from opatlas.formats.numerics import Array, same_bits, ulp_distance
 from opatlas.measure.audit.emulation import rounded_to, smallest_normal, stepwise
-from opatlas.measure.audit.graded import Flaw, Graded
+from opatlas.measure.audit.graded import Flaw, GradedResults
 from opatlas.measure.audit.report import Cause
 from opatlas.measure.audit.sample import ordinary
 from opatlas.records.tiers import Tier
@@ -24,7 +24,7 @@ _Explanation = tuple[Cause | None, str]
 
 @dataclass(frozen=True)
 class Causes:
-    graded: Graded
+    graded: GradedResults
     faulty: Array
     by_neighbours: bool
 

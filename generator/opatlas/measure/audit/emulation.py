@@ -10,7 +10,7 @@ from opatlas.expr.evaluate import in_numpy, interpret
 from opatlas.expr.lower import Instruction, lower
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, decode, encode, ulp_distance
-from opatlas.measure.audit.graded import Graded
+from opatlas.measure.audit.graded import GradedResults
 from opatlas.yardstick.yardstick import Yardstick
 
 _CLEAR = (4, 256)
@@ -22,7 +22,7 @@ def smallest_normal(dtype: DType) -> float:
 
 
 def stepwise(
-    formulation: Entry, graded: Graded, among: Array, after: Callable[[Array], Array]
+    formulation: Entry, graded: GradedResults, among: Array, after: Callable[[Array], Array]
 ) -> Array:
     """The bits that its term gives for these results, with `after` applied to each step."""
     results, dtype = graded.results, graded.dtype
@@ -39,7 +39,7 @@ def stepwise(
     return encode(np.choose(outputs, interpret(program, leaves, compute)), dtype)
 
 
-def flushed(graded: Graded, suspect: Array, faulty: Array) -> Array:
+def flushed(graded: GradedResults, suspect: Array, faulty: Array) -> Array:
     """Which of the suspect results are what flushing gives: of inputs, of steps, or of the result.
 
     None is, if the kernel is as faulty on tiny normal numbers: a formula that cancels gives 0 too.

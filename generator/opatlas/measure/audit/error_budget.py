@@ -7,7 +7,7 @@ import numpy as np
 from opatlas.formats.numerics import Array, encode, same_bits, to_f64, ulp_distance
 from opatlas.measure.audit.budget import Criteria
 from opatlas.measure.audit.emulation import smallest_normal
-from opatlas.measure.audit.graded import Flaw, Graded, with_error
+from opatlas.measure.audit.graded import Flaw, GradedResults, with_error
 from opatlas.measure.audit.report import Fault
 from opatlas.measure.audit.sample import within
 from opatlas.yardstick.error import figure
@@ -22,7 +22,7 @@ def share_of_budget(ulps: Array, errors: Array, sizes: Array, criteria: Criteria
     return np.where(ulps == 0, 0, np.nan_to_num(share, nan=np.inf, posinf=np.inf))
 
 
-def shares_of_results(graded: Graded, limits: Array, criteria: Criteria) -> Array:
+def shares_of_results(graded: GradedResults, limits: Array, criteria: Criteria) -> Array:
     """Each result's share. Where there is no exact value, a limit or PyTorch's answers stand in."""
     bits, dtype = graded.results.bits, graded.dtype
     share = share_of_budget(
@@ -43,7 +43,9 @@ def shares_of_results(graded: Graded, limits: Array, criteria: Criteria) -> Arra
     return np.where(graded.exact.known, share, stand_in)
 
 
-def over_budget(graded: Graded, share: Array, over: Array, criteria: Criteria) -> Iterator[Flaw]:
+def over_budget(
+    graded: GradedResults, share: Array, over: Array, criteria: Criteria
+) -> Iterator[Flaw]:
     """A finding for each symptom."""
     given = {"--max-ulp": criteria.max_ulp, "--atol": criteria.atol, "--rtol": criteria.rtol}
     budget = " ".join(f"{name} {value:g}" for name, value in given.items() if value is not None)
@@ -68,7 +70,7 @@ def over_budget(graded: Graded, share: Array, over: Array, criteria: Criteria) -
             yield graded.flaw(Fault.OVER_BUDGET, symptom, among, graded.against_pytorch(at))
 
 
-def working_errors(graded: Graded, counted: Array, criteria: Criteria) -> dict[str, object]:
+def working_errors(graded: GradedResults, counted: Array, criteria: Criteria) -> dict[str, object]:
     """The report's fields for absolute and relative error."""
     ends, results = criteria.range or _WORKING_RANGE, graded.results
     inside = counted & within(results.inputs, ends)[results.at]

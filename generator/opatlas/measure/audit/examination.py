@@ -2,28 +2,25 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from opatlas.errors import UsageError
-from opatlas.formats.dtypes import F32, DType
+from opatlas.formats.dtypes import F32
 from opatlas.formats.numerics import Array, show, show_bits
 from opatlas.harness import float_mode
-from opatlas.harness.subject import Loadable, OutOfBoundsError, Output, Subject
+from opatlas.harness.subject import Loadable, OutOfBoundsError, Output
 from opatlas.harness.trials import HUGE, LARGE, Stage, Trial
 from opatlas.measure.audit.loaded import Loaded, outcomes
 from opatlas.measure.audit.report import Cause, Fault, Finding, Note, Remark
 from opatlas.records.record import Example
 from opatlas.runtime.runner import CompileError, PrototypeError, Toolchain
 from opatlas.runtime.worker import Failure, allow, kernel_time_limit
-
-T = TypeVar("T", bound=Trial)
-Attempt = Callable[[Subject, T, int], Output]
-"""Makes a trial, whose turn is the last argument. It is pickled to a worker."""
+from opatlas.yardstick.batch import Batch
 
 _CRASHES = {
     Stage.PLAIN: "The kernel fails on the plainest call, with aligned pointers and whole blocks",
@@ -45,6 +42,7 @@ UNSAFE_ALIASING = (
 _PATIENCE = 8
 """A large call may take so many times as long as its length predicts, beyond the time limit."""
 
+B = TypeVar("B", bound=Batch)
 _Job = tuple[int, Trial] | None
 
 
@@ -57,9 +55,9 @@ class _Outcome(NamedTuple):
 
 
 class _Runner(Loaded):
-    def __init__(self, kernel: Loadable, dtype: DType, make: Attempt[Any], jobs: object) -> None:
-        super().__init__(kernel, dtype, jobs)
-        self.make, self.pace = make, np.inf
+    def __init__(self, kernel: Loadable, sample: Sequence[Batch], jobs: object) -> None:
+        super().__init__(kernel, sample[0].dtype, jobs)
+        self.sample, self.pace = sample, np.inf
         """The fewest seconds that an element has taken."""
 
     def attempt(self, job: _Job) -> _Outcome:
@@ -73,7 +71,7 @@ class _Runner(Loaded):
                 start = time.perf_counter()
                 try:
                     with self.mode.entered():
-                        output = self.make(self.subject, trial, turn)
+                        output = self.subject.attempt(self.sample, trial, turn)
                 except OutOfBoundsError as error:
                     trespass = str(error)
                 except MemoryError:
@@ -84,25 +82,22 @@ class _Runner(Loaded):
 
 
 @dataclass
-class Examination(ABC, Generic[T]):
+class Examination(ABC, Generic[B]):
     kernel: Loadable
-    dtype: DType
+    sample: Sequence[B]
     _: KW_ONLY
     toolchain: Toolchain | None = None
     findings: dict[object, Finding] = field(default_factory=dict)
     """The first of each sort: one bug shows in a hundred trials."""
     notes: dict[Remark, Note] = field(default_factory=dict)
-    tried: list[T] = field(default_factory=list)
-    returned: list[T] = field(default_factory=list)
+    tried: list[Trial] = field(default_factory=list)
+    returned: list[Trial] = field(default_factory=list)
 
     @abstractmethod
-    def _attempt(self) -> Attempt[T]: ...
-
-    @abstractmethod
-    def _take(self, trial: T, output: Output) -> None:
+    def _take(self, trial: Trial, output: Output) -> None:
         """Keeps the results of a trial that returned."""
 
-    def run(self, some: Sequence[T]) -> Stage | None:
+    def run(self, some: Sequence[Trial]) -> Stage | None:
         """Up to the first crash or hang. Gives the stage of a crash."""
         before = float_mode.products()
         for trial, outcome in self._outcomes(some):
@@ -122,9 +117,9 @@ class Examination(ABC, Generic[T]):
                 self._report(Fault.OUT_OF_BOUNDS, message, trial)
         return None
 
-    def _outcomes(self, some: Sequence[T]) -> Iterator[tuple[T | None, _Outcome | Failure]]:
-        prepare = partial(_Runner, self.kernel, self.dtype, self._attempt())
-        jobs: list[tuple[int, T] | None] = [None, *enumerate(some)]
+    def _outcomes(self, some: Sequence[Trial]) -> Iterator[tuple[Trial | None, _Outcome | Failure]]:
+        prepare = partial(_Runner, self.kernel, self.sample)
+        jobs: list[_Job] = [None, *enumerate(some)]
         for job, outcome in outcomes(_Runner.attempt, jobs, self.kernel, prepare):
             yield job[1] if job else None, outcome
 
@@ -173,7 +168,7 @@ class Examination(ABC, Generic[T]):
                 kind=Remark.FLOAT_MODE, message=message, cause=Cause.FLOAT_MODE, example=example
             )
 
-    def _fail(self, trial: T | None, failure: Failure) -> None:
+    def _fail(self, trial: Trial | None, failure: Failure) -> None:
         name, hung = self.kernel.name, failure.error is TimeoutError
         kind = Fault.HANG if hung else Fault.CRASH
         if failure.error is UsageError:

@@ -26,7 +26,7 @@ class Flaw:
 
 
 @dataclass(frozen=True)
-class Graded:
+class GradedResults:
     results: Results
     yardstick: Yardstick
 

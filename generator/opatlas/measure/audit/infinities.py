@@ -6,12 +6,12 @@ from opatlas.expr.limits import AtZero, limit_at
 from opatlas.expr.lower import lower
 from opatlas.formats.dtypes import F64
 from opatlas.formats.numerics import Array
-from opatlas.measure.audit.graded import Graded
+from opatlas.measure.audit.graded import GradedResults
 
 _MOST_ASKED = 1024
 
 
-def true_limits(graded: Graded) -> Array:
+def true_limits(graded: GradedResults) -> Array:
     """For a number where PyTorch gives NaN, with one infinite operand. Elsewhere NaN."""
     results, entry = graded.results, graded.yardstick.entry
     signature, limits = results.inputs.signature, np.full(len(results), np.nan)

@@ -10,7 +10,7 @@ from opatlas.measure.audit.bounds import beyond_bounds
 from opatlas.measure.audit.budget import Allowance, Criteria
 from opatlas.measure.audit.causes import Causes
 from opatlas.measure.audit.emulation import flushed
-from opatlas.measure.audit.graded import Flaw, Graded, with_error
+from opatlas.measure.audit.graded import Flaw, GradedResults, with_error
 from opatlas.measure.audit.infinities import true_limits
 from opatlas.measure.audit.lost_digits import LostDigits
 from opatlas.measure.audit.observation import Results
@@ -39,11 +39,11 @@ def judged(
         if inputs.signature.is_backward:
             at_nan = inputs.has_nan[results.at]
             if at_nan.any() and Allowance.NONFINITE not in criteria.allow:
-                notes += agreement.gradients_at_nan(Graded(results[at_nan], yardstick))
+                notes += agreement.gradients_at_nan(GradedResults(results[at_nan], yardstick))
             results = results[~at_nan]
         if not len(results):
             return unjudged(report)
-        verdict = Verdict(Graded(results, yardstick), criteria)
+        verdict = Verdict(GradedResults(results, yardstick), criteria)
         graded, faulty = verdict.graded, verdict.faulty
         flaws = list(map(Causes(graded, faulty, by_neighbours).explained, verdict.flaws()))
         notes += [*verdict.notes(), *agreement.variation(graded, faulty, by_neighbours)]
@@ -75,7 +75,7 @@ def _every_input(results: Results) -> int:
 class Verdict:
     """Sorts the results. Each attribute that is an array says which of them are of its sort."""
 
-    def __init__(self, graded: Graded, criteria: Criteria) -> None:
+    def __init__(self, graded: GradedResults, criteria: Criteria) -> None:
         self.graded, self.criteria = graded, criteria
         results, nothing = graded.results, np.zeros(len(graded.results), bool)
         self.digits = LostDigits(graded) if graded.yardstick.exact else None

@@ -12,7 +12,7 @@ from opatlas.expr.lower import lower
 from opatlas.expr.primitives import PRIMITIVES, Kind, Shape
 from opatlas.formats.dtypes import F64
 from opatlas.formats.numerics import Array, decode, encode, show, to_f64
-from opatlas.measure.audit.graded import Flaw, Graded, with_error
+from opatlas.measure.audit.graded import Flaw, GradedResults, with_error
 from opatlas.measure.audit.report import Fault, Note, Remark
 from opatlas.records.record import Example
 from opatlas.yardstick.conditioning import _allowed
@@ -32,7 +32,7 @@ _LIBRARY = {
 class LostDigits:
     """A kernel's errors against the exact values, beside PyTorch's. Arrays follow the results."""
 
-    graded: Graded
+    graded: GradedResults
 
     @functools.cached_property
     def own(self) -> Array:

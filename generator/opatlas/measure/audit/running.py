@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from opatlas.expr.signature import Kernel
 from opatlas.formats.numerics import Array, same_bits, show, ulp_distance
-from opatlas.harness.subject import Loadable, Output, Subject
+from opatlas.harness.subject import Loadable, Output
 from opatlas.harness.trials import HUGE, LARGE, Stage, Thorough, Trial, trials
 from opatlas.measure.audit.budget import Criteria
-from opatlas.measure.audit.examination import UNSAFE_ALIASING, UNTRIED, Attempt, Examination
+from opatlas.measure.audit.examination import UNSAFE_ALIASING, UNTRIED, Examination
 from opatlas.measure.audit.observation import Observation, Results
 from opatlas.measure.audit.report import Cause, Fault, Note, Remark
 from opatlas.measure.audit.sample import ordinary
@@ -25,10 +24,7 @@ _ISOLATED = 4
 
 def observe(kernel: Loadable, inputs: Inputs, notable: Array, criteria: Criteria) -> Observation:
     """Raises UsageError if the kernel cannot be run here."""
-    seen, usual = (
-        _ElementExamination(kernel, inputs.dtype, inputs),
-        np.flatnonzero(ordinary(inputs)),
-    )
+    seen, usual = _ElementExamination(kernel, [inputs]), np.flatnonzero(ordinary(inputs))
     thorough = Thorough(
         notable,
         kernel.on_host,
@@ -52,19 +48,15 @@ def observe(kernel: Loadable, inputs: Inputs, notable: Array, criteria: Criteria
     )
 
 
-def _attempt(inputs: Inputs, subject: Subject, trial: Trial, turn: int) -> Output:
-    return subject.attempt(inputs, trial, turn)
-
-
 @dataclass
-class _ElementExamination(Examination[Trial]):
-    inputs: Inputs
+class _ElementExamination(Examination[Inputs]):
     seen: list[tuple[Trial, Array, Array]] = field(default_factory=list)
     """Each trial's rows and bits, less those that repeat the plainest call's."""
     plain: Array | None = None
 
-    def _attempt(self) -> Attempt[Trial]:
-        return partial(_attempt, self.inputs)
+    @property
+    def inputs(self) -> Inputs:
+        return self.sample[0]
 
     def _take(self, trial: Trial, output: Output) -> None:
         (self._compare_aliased if trial.alias else self._keep)(trial, output)

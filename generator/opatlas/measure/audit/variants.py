@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from opatlas.formats.numerics import Array, to_f64, ulp_distance
-from opatlas.measure.audit.graded import Flaw, Graded
+from opatlas.measure.audit.graded import Flaw, GradedResults
 from opatlas.measure.audit.report import Cause, Report
 from opatlas.measure.variants import run_formulation
 from opatlas.runtime.jobs import run_jobs
@@ -17,7 +17,7 @@ _GROSS = 64
 """ULP from all of PyTorch's answers: a mistake, whichever library computed it."""
 
 
-def with_flaws(report: Report, flaws: Sequence[Flaw], graded: Graded) -> Report:
+def with_flaws(report: Report, flaws: Sequence[Flaw], graded: GradedResults) -> Report:
     """The report with their findings, each of which names the variants that explain it."""
     entry, inputs = graded.yardstick.entry, graded.yardstick.inputs
     notes = {variant.id: " ".join(variant.note.split()) for variant in entry.variants}
@@ -52,7 +52,7 @@ def untried_variants(results: Iterable[object]) -> list[str]:
     return [f"the entry's variants, which may explain a finding ({why})" for why in reasons[:1]]
 
 
-def _errs_as(theirs: Array, graded: Graded) -> bool:
+def _errs_as(theirs: Array, graded: GradedResults) -> bool:
     """Whether the kernel goes wrong where the variant does, and not just at a few of its places."""
     results, dtype = graded.results, graded.dtype
 
@@ -65,7 +65,7 @@ def _errs_as(theirs: Array, graded: Graded) -> bool:
     return bool(shared.sum() >= 0.75 * len(mistakes))
 
 
-def _explains(theirs: Array, flaw: Flaw, graded: Graded) -> bool:
+def _explains(theirs: Array, flaw: Flaw, graded: GradedResults) -> bool:
     """Whether a variant's results agree with the kernel's throughout, and have its mistakes.
 
     Not by bits, since another math library rounds differently and overflows a step sooner.

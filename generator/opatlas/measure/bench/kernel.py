@@ -1,6 +1,8 @@
 """What a benchmark's worker does: check a kernel's output, then time it."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +17,17 @@ from opatlas.listings import listing, precise_listing
 from opatlas.measure.bench.disturbance import unsteady
 from opatlas.measure.bench.pytorch import pytorch_timer
 from opatlas.measure.bench.timing import time_in_turns
-from opatlas.measure.bench.workload import COLS, PATTERN, elements, pattern, row_pattern
+from opatlas.measure.bench.workload import PATTERN, elements, pattern
 from opatlas.measure.precise.plan import precise_symbol
 from opatlas.measure.task import Task, provenance
 from opatlas.records.throughput import Peer, Regime, Throughput
 from opatlas.records.tiers import Tier
-from opatlas.runtime.runner import KernelCall, Pointer, column_places, runner_for
+from opatlas.runtime.runner import KernelCall, Pointer, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
-from opatlas.yardstick.agreement import grade
+from opatlas.yardstick.batch import Batch
 from opatlas.yardstick.pytorch import NoSuchReferenceError
-from opatlas.yardstick.rows.grading import Graded
-from opatlas.yardstick.rows.yardstick import RowYardstick
-from opatlas.yardstick.yardstick import Yardstick
+from opatlas.yardstick.shapes import truth_for
+from opatlas.yardstick.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ def measure(task: Benchmark) -> list[Throughput]:
     """One row for each regime, or none if the reference has no such dtype or no derivative."""
     entry, dtype, kernel, precise = task.entry, task.dtype, task.kernel, task.precise
     backend, signature = BACKENDS[task.subject], entry.signature(kernel)
-    block, yardstick = _block(entry, dtype, kernel)
+    block, truth = pattern(entry, dtype, kernel), truth_for(entry, dtype, kernel)
     try:
-        expected = yardstick.contiguous
+        expected = truth.answers(block)
     except NoSuchReferenceError:
         return []
     runner = runner_for(task.subject)
@@ -58,28 +59,24 @@ def measure(task: Benchmark) -> list[Throughput]:
     module = runner.build([(precise_listing if precise else listing)(entry, backend, dtype).source])
     toolchain, rows = runner.toolchain, []
     # The columns are read again for each row, from the cache, and do not count as traffic.
-    streams = len(signature.arguments) - len(signature.columns)
+    streams = signature.streams
     for regime in Regime:
         n = elements(toolchain, dtype, regime, streams)
-        read = zip(signature.reads, block, strict=True)
-        arrays = [_repeated(array, array.size if i.is_column else n) for i, array in read]
+        sizes = (n // PATTERN * len(block), *block.sizes[1:])
+        read = zip(signature.arrays, block.arrays, strict=False)
+        arrays = [_repeated(array, arg.shape(sizes)) for arg, array in read]
         # The top exponent bit flipped: a poison that is wrong at every position.
         poison = expected ^ expected.dtype.type(dtype.sign_mask >> 1)
-        outputs = [_repeated(part, n) for part in poison.reshape(-1, PATTERN)]
-        pointers = [Pointer(array) for array in (*arrays, *outputs)]
-        if entry.by_row:
-            call = KernelCall(
-                symbol, pointers, n // COLS, cols=COLS, columns=column_places(signature)
-            )
-            arrays = [a if a.size == COLS else a.reshape(-1, COLS) for a in arrays]
-        else:
-            call = KernelCall(symbol, pointers, n, per_thread=runner.fastest_per_thread(dtype.size))
+        outputs = [_repeated(part, (n,)) for part in poison.reshape(-1, PATTERN)]
+        pointers = [Pointer(array.ravel()) for array in (*arrays, *outputs)]
+        per_thread = runner.fastest_per_thread(dtype.size)
+        call = KernelCall.of(symbol, signature, pointers, sizes, per_thread=per_thread)
         launch = module.bind(call)
         allow(kernel_time_limit())
         launch.run()
         allow()
         launch.fetch()
-        _check(outputs, yardstick)
+        _check(outputs, truth, block)
         timers = {"kernel": launch.run, Peer.COPY: launch.copy}
         rival = pytorch_timer(entry, signature, arrays, dtype, toolchain)
         times = time_in_turns({**timers, Peer.TORCH: rival} if rival else timers)
@@ -110,29 +107,14 @@ def measure(task: Benchmark) -> list[Throughput]:
     return rows
 
 
-def _block(
-    entry: Entry, dtype: DType, kernel: Kernel
-) -> tuple[tuple[Array, ...], Yardstick | RowYardstick]:
-    """The arrays that a workload repeats, and their yardstick."""
-    if entry.by_row:
-        rows = row_pattern(entry, dtype, kernel)
-        return rows.arrays, RowYardstick(entry, rows)
-    inputs = pattern(entry, dtype, kernel)
-    return inputs.arrays, Yardstick(entry, inputs)
-
-
-def _repeated(block: Array, n: int) -> Array:
-    array = aligned(n, block.dtype)
+def _repeated(block: Array, shape: tuple[int, ...]) -> Array:
+    array = aligned(math.prod(shape), block.dtype)
     array.reshape(-1, block.size)[:] = block.ravel()
-    return array
+    return array.reshape(shape)
 
 
-def _check(outputs: list[Array], yardstick: Yardstick | RowYardstick) -> None:
-    first = np.concatenate([output[:PATTERN] for output in outputs])
-    if isinstance(yardstick, RowYardstick):
-        result = Graded(first.reshape(yardstick.contiguous.shape), yardstick).grade()
-    else:
-        result = grade(first, yardstick)
+def _check(outputs: list[Array], truth: Truth[Any], block: Batch) -> None:
+    result = truth.grade(block, block.shaped(np.concatenate([o[:PATTERN] for o in outputs])))
     if result.tier is Tier.MISMATCH and result.example:
         raise OpatlasError(f"not timed, as its output is wrong: {result.example.describe()}")
     if not all((output.reshape(-1, PATTERN) == output[:PATTERN]).all() for output in outputs):

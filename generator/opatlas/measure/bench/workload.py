@@ -10,6 +10,7 @@ from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import encode
 from opatlas.records.throughput import Regime
 from opatlas.runtime.runner import Toolchain
+from opatlas.yardstick.batch import Batch
 from opatlas.yardstick.inputs import Inputs
 from opatlas.yardstick.rows.inputs import Rows
 
@@ -31,11 +32,15 @@ def elements(toolchain: Toolchain, dtype: DType, regime: Regime, arrays: int = 2
     return (1 << (size - 1).bit_length()) // dtype.size
 
 
-def pattern(entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD) -> Inputs:
+def pattern(entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD) -> Batch:
     """Uniform over [-4, 4], where the op is finite there; else over its plot's range.
 
     Outside its domain a math library takes a slow path that real data does not.
     """
+    return (_rows if entry.by_row else _elements)(entry, dtype, kernel)
+
+
+def _elements(entry: Entry, dtype: DType, kernel: Kernel) -> Inputs:
     random, signature = np.random.default_rng(0), entry.signature(kernel)
     shape = len(signature.reads), PATTERN
     if not dtype.is_float:
@@ -50,8 +55,7 @@ def pattern(entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD) -> Inpu
     return inputs
 
 
-def row_pattern(entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD) -> Rows:
-    """As many elements as `pattern` has, and from the same ranges, in whole rows."""
+def _rows(entry: Entry, dtype: DType, kernel: Kernel) -> Rows:
     random, signature = np.random.default_rng(0), entry.signature(kernel)
     shapes = {i.leaf: COLS if i.is_column else (PATTERN // COLS, COLS) for i in signature.reads}
     for low, high in ((-4.0, 4.0), entry.plot.range):

@@ -10,7 +10,7 @@ from opatlas.formats.numerics import Array, same_bits, ulp_distance
 from opatlas.measure.audit.budget import Criteria
 from opatlas.measure.audit.causes import Causes
 from opatlas.measure.audit.emulation import smallest_normal
-from opatlas.measure.audit.graded import Flaw, Graded
+from opatlas.measure.audit.graded import Flaw, GradedResults
 from opatlas.measure.audit.judge import Verdict
 from opatlas.measure.audit.observation import Results
 from opatlas.measure.audit.report import Cause, Fault, Finding
@@ -35,7 +35,7 @@ def results_of(call: Callable[[Sequence[Array]], Array], yardstick: Yardstick) -
 def judge(bits: Array, yardstick: Yardstick, other_function: bool | None) -> dict[str, Any]:
     """The figures of a `FrameworkResult`. `other_function` is None if these results are to tell."""
     inputs, rows = yardstick.inputs, np.arange(len(bits))
-    graded = Graded(Results(inputs, rows, bits, np.zeros(len(bits), np.uint8)), yardstick)
+    graded = GradedResults(Results(inputs, rows, bits, np.zeros(len(bits), np.uint8)), yardstick)
     with np.errstate(all="ignore"):
         tier = list(Tier)[graded.ranks.max()]
         found = [] if tier is Tier.GOLD else _Sorter(graded, other_function).differences()
@@ -60,7 +60,7 @@ def _within(values: Array, factor: float) -> Array:
 class _Sorter:
     """Arrays of booleans have one element for each result."""
 
-    def __init__(self, graded: Graded, other_function: bool | None) -> None:
+    def __init__(self, graded: GradedResults, other_function: bool | None) -> None:
         self.graded, self.other_function = graded, other_function
         self.verdict = Verdict(graded, Criteria(values_only=True))
         self.differs = ~same_bits(graded.results.bits, graded.answers[0], graded.dtype)

@@ -75,15 +75,10 @@ def _out_of_range(entry: Entry, rows: Rows) -> Array:
     lost = np.zeros((len(rows), 1), bool)
     for node in postorder(*entry.results(rows.signature)):
         if isinstance(node, Apply) and node.primitive in _EXPONENTIALS:
-            values = evaluate(node, _leaves(rows))
+            values = evaluate(node, rows.leaves)
             lost |= (np.isinf(values) | (values == 0)).any(axis=1, keepdims=True)
     return lost
 
 
 def _values(entry: Entry, rows: Rows) -> Array:
-    return np.array([evaluate(term, _leaves(rows)) for term in entry.results(rows.signature)])
-
-
-def _leaves(rows: Rows) -> dict[str, Array]:
-    read = zip(rows.signature.reads, rows.arrays, strict=True)
-    return {operand.leaf: to_f64(array, F32) for operand, array in read}
+    return np.array([evaluate(term, rows.leaves) for term in entry.results(rows.signature)])

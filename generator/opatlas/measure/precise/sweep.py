@@ -23,7 +23,7 @@ from opatlas.measure.plan import PlannedCell
 from opatlas.measure.precise.cell import joined_accuracy, joined_breaches, subject_of
 from opatlas.measure.precise.earlier import remember
 from opatlas.measure.precise.standard import Standard
-from opatlas.measure.sweep import BLOCK, Share, run_shard
+from opatlas.measure.sweep import BLOCK, SweepShare, run_shard
 from opatlas.measure.task import provenance
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.fingerprint import fingerprint
@@ -49,7 +49,7 @@ _EXPONENT = np.uint64(0x7FF << 52)
 def sweep_precise(verifier: Verifier, cell: PlannedCell, shard: tuple[int, int]) -> Measurement:
     """Finished tasks are cached, so a run that is stopped goes on later."""
     key = verifier.run_key(cell)
-    store = Store[Share](
+    store = Store[SweepShare](
         verifier.cache, "precise-sweeps", lambda s: fingerprint(key, s.blocks), PreciseMeasurement
     )
     record = run_shard(verifier, cell, shard, _run, combine, store)
@@ -75,7 +75,7 @@ def combine(parts: Sequence[PreciseMeasurement], part: tuple[int, int]) -> Preci
     )
 
 
-def _run(task: Share) -> Measurement:
+def _run(task: SweepShare) -> Measurement:
     cell, sampled, total = task.cell, task.sampled, len(task.blocks) * BLOCK
     allow(10 * kernel_time_limit())
     with np.errstate(all="ignore"):
@@ -106,7 +106,7 @@ def _run(task: Share) -> Measurement:
     )
 
 
-def _picks(task: Share) -> Iterator[tuple[Array, Array, Array, Array]]:
+def _picks(task: SweepShare) -> Iterator[tuple[Array, Array, Array, Array]]:
     """For each block, what the oracle is to judge: inputs, results and errors by the f64 value.
 
     The last array marks a block that has more doubtful inputs than those.

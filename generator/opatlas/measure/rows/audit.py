@@ -18,7 +18,6 @@ from opatlas.measure.audit.report import Finding, Report
 from opatlas.measure.audit.variants import untried_variants
 from opatlas.measure.rows.judge import Judged, Seen, faults, figures, notes, out_of_range
 from opatlas.measure.rows.running import observe_rows
-from opatlas.measure.rows.variants import results_of
 from opatlas.measure.variants import built
 from opatlas.runtime.jobs import run_jobs
 from opatlas.runtime.worker import Failure
@@ -115,7 +114,7 @@ def _with_faults(
 
 def _run(job: tuple[Entry, Sequence[Rows]]) -> list[Array]:
     formulation, sample = job
-    return results_of(built(formulation, sample[0].dtype, sample[0].signature.kernel), sample)
+    return built(formulation, sample[0].dtype, sample[0].signature.kernel).run_all(sample)
 
 
 def _explains(theirs: Mapping[Rows, Array], wrong: Mapping[Judged, Array]) -> bool:

@@ -2,55 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from opatlas.formats.numerics import same_bits, to_f64
-from opatlas.harness.rows import RowSubject, RowTrial, attempt_rows, row_trials, skipped
-from opatlas.harness.subject import Loadable, Output, Subject
-from opatlas.harness.trials import Stage
+from opatlas.harness.subject import Loadable, Output
+from opatlas.harness.trials import Stage, Trial, row_trials
 from opatlas.measure.audit.budget import Criteria
-from opatlas.measure.audit.examination import UNTRIED, Attempt, Examination
+from opatlas.measure.audit.examination import UNTRIED, Examination
 from opatlas.measure.audit.report import Fault
 from opatlas.measure.rows.judge import Seen
 from opatlas.yardstick.rows.inputs import Rows
 
 
-def _attempt(sample: Sequence[Rows], subject: Subject, trial: RowTrial, turn: int) -> Output:
-    assert isinstance(subject, RowSubject)
-    return attempt_rows(subject, sample, trial, turn)
-
-
 @dataclass
-class RowExamination(Examination[RowTrial]):
-    sample: Sequence[Rows]
+class RowExamination(Examination[Rows]):
     plain: dict[int, Seen] = field(default_factory=dict)
     """By the position of their length in the sample."""
     others: list[Seen] = field(default_factory=list)
 
-    def _attempt(self) -> Attempt[RowTrial]:
-        return partial(_attempt, self.sample)
-
-    def _take(self, trial: RowTrial, output: Output) -> None:
-        rows, plain = self.sample[trial.length], self.plain.get(trial.length)
+    def _take(self, trial: Trial, output: Output) -> None:
+        rows, plain = self.sample[trial.batch], self.plain.get(trial.batch)
         shape = len(rows.signature.writes), len(rows), rows.cols
         if output.unwritten.any():
-            place = skipped(self.kernel.signature, output)
+            place = output.skipped(self.kernel.signature)
             message = f"The kernel leaves elements unwritten: {trial.occasion} it skipped {place}."
             self._report(Fault.UNWRITTEN, message, trial)
         if trial.stage is Stage.PLAIN:
             written = np.asarray(~output.unwritten.reshape(shape).any(axis=(0, 2)))
-            self.plain[trial.length] = Seen(rows, output.bits.reshape(shape), written)
+            self.plain[trial.batch] = Seen(rows, output.bits.reshape(shape), written)
         if plain is None:
             return
         usual = plain.got.ravel()[output.rows]
-        novel = np.flatnonzero(~same_bits(output.bits, usual, self.dtype) & ~output.unwritten)
+        novel = np.flatnonzero(~same_bits(output.bits, usual, rows.dtype) & ~output.unwritten)
         if not len(novel):
             return
         # A call may hold a row many times. The result that is furthest from the usual one is kept.
         with np.errstate(invalid="ignore"):
-            gaps = np.abs(to_f64(output.bits[novel], self.dtype) - to_f64(usual[novel], self.dtype))
+            gaps = np.abs(to_f64(output.bits[novel], rows.dtype) - to_f64(usual[novel], rows.dtype))
         novel = novel[np.argsort(gaps)[::-1]]
         at, first = np.unique(output.rows[novel], return_index=True)
         got, changed = plain.got.copy(), np.zeros(shape, bool)
@@ -77,6 +66,6 @@ def observe_rows(kernel: Loadable, sample: Sequence[Rows], criteria: Criteria) -
     every = [trial for trial in trials if trial.stage is Stage.PLAIN or not criteria.values_only]
     if not kernel.on_host:  # No grid has zero blocks, and frameworks refuse to reduce nothing.
         every = [trial for trial in every if trial.n]
-    examination = RowExamination(kernel, sample[0].dtype, sample)
+    examination = RowExamination(kernel, sample)
     examination.run(every)
     return examination

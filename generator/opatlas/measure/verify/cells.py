@@ -11,7 +11,6 @@ from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cell import Cell, resolve
 from opatlas.records.measurement import Lack, Measurement, Status
 from opatlas.records.sweeps import join_shards
-from opatlas.yardstick.error import is_current
 
 
 def verify_ordinary(verifier: Verifier, cells: Sequence[PlannedCell]) -> None:
@@ -42,11 +41,9 @@ def resolve_cells(
 
 def _with_current_accuracy(cell: PlannedCell, records: list[Measurement]) -> list[Measurement]:
     """An outdated exact error is dropped, with the exact special values. The tier stays."""
-    if cell.entry.by_row:  # its errors depend on nothing that its fingerprint does not cover
-        return records
     kept = []
     for record in records:
-        if record.accuracy and not is_current(record.accuracy, cell.entry, cell.dtype, cell.kernel):
+        if record.accuracy and not cell.truth.is_current(record.accuracy):
             special = tuple(row.model_copy(update={"exact": None}) for row in record.special_values)
             record = record.model_copy(update={"accuracy": None, "special_values": special})
         kept.append(record)

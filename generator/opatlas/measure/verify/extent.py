@@ -9,10 +9,7 @@ import opatlas
 from opatlas.measure.plan import PlannedCell
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import FurtherPass, Measurement, Status
-from opatlas.yardstick.error import current_fingerprint, is_current
 from opatlas.yardstick.exact.oracle import has_oracle
-from opatlas.yardstick.rows.special import SPECIAL_ROWS_FINGERPRINT
-from opatlas.yardstick.special import special_fingerprint
 
 _GRADING = (
     "yardstick/**/*.py",
@@ -31,16 +28,12 @@ def extent_of(cell: PlannedCell) -> str:
     """For `Measurement.extent`."""
     grading = cell.backend_id == _SHOWS_GRADING and _grading_code()
     further = cell.earlier_failures, cell.earlier_rows, list(FurtherPass), grading
-    if cell.entry.by_row:
-        return fingerprint(further, SPECIAL_ROWS_FINGERPRINT)
-    special = cell.in_detail and _special_fingerprint(cell.entry)
-    exact = _has_exact_error(cell) and current_fingerprint(cell.entry, cell.dtype, cell.kernel)
-    return fingerprint(further, special, exact)
+    return fingerprint(further, *cell.truth.further_fingerprints(cell.in_detail))
 
 
 def is_whole(record: Measurement, cell: PlannedCell) -> bool:
     """False for a run that had no oracle, which then has no extent either."""
-    return record.status is Status.MEASURED and bool(record.accuracy or not _has_exact_error(cell))
+    return record.status is Status.MEASURED and bool(record.accuracy or not cell.truth.needs_oracle)
 
 
 def covers(record: Measurement, cell: PlannedCell, extent: str) -> bool:
@@ -53,17 +46,9 @@ def covers(record: Measurement, cell: PlannedCell, extent: str) -> bool:
         return record.extent == extent
     if cell.earlier_failures or cell.earlier_rows:
         return record.failed
-    if not (_has_exact_error(cell) and has_oracle()):
+    if not (cell.truth.needs_oracle and has_oracle()):
         return True
-    accuracy = record.accuracy
-    return accuracy is not None and is_current(accuracy, cell.entry, cell.dtype, cell.kernel)
-
-
-_special_fingerprint = functools.lru_cache(256)(special_fingerprint)
-
-
-def _has_exact_error(cell: PlannedCell) -> bool:
-    return cell.dtype.is_float and not cell.entry.by_row
+    return record.accuracy is not None and cell.truth.is_current(record.accuracy)
 
 
 @functools.cache
