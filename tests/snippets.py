@@ -6,7 +6,7 @@ import warnings
 
 import numpy as np
 
-from opatlas.site.reproduction import reproduction
+from opatlas.site.views.reproduction import reproduction
 
 
 def unreproduced(entry, records):

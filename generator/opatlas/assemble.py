@@ -11,10 +11,10 @@ from opatlas.records.cell import Cell
 from opatlas.runtime.jobs import run_jobs
 from opatlas.site import plots
 from opatlas.site.build import build_site
-from opatlas.site.error_tables import op_accuracy
 from opatlas.site.layout import Layout
-from opatlas.site.op_pages import op_figures
 from opatlas.site.page import Site
+from opatlas.site.pages.op import op_figures
+from opatlas.site.views.error_tables import op_accuracy
 
 _WORTH_A_POOL = 8  # ops to draw: each worker first has to import matplotlib
 

@@ -17,9 +17,9 @@ from opatlas.expr.evaluate import evaluate
 from opatlas.expr.primitives import PRIMITIVES, Kind
 from opatlas.expr.term import VAR, apply
 from opatlas.records.evidence import Evidence
-from opatlas.site.contents import Contents
 from opatlas.site.layout import STYLESHEET, Layout
-from opatlas.site.overlay_page import overlay_page, program
+from opatlas.site.pages.overlay import overlay_page, program
+from opatlas.site.views.contents import Contents
 from plugin.projects import ODD_NAME
 
 expect = pytest.importorskip("playwright.sync_api").expect

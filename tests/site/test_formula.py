@@ -11,8 +11,8 @@ from opatlas.expr.derivative import derivative
 from opatlas.expr.parse import parse
 from opatlas.expr.primitives import PRIMITIVES, Kind
 from opatlas.expr.term import VAR, apply
-from opatlas.site.definitions import function_of, gradients_of
 from opatlas.site.formula import render_formula, render_term
+from opatlas.site.views.definitions import function_of, gradients_of
 from page_text import words
 
 FORMS = {"mfrac": "[{}]/[{}]", "msup": "{}^[{}]", "msub": "{}_{}"}

@@ -18,8 +18,8 @@ from opatlas.records.cache import Cache
 from opatlas.records.evidence import Evidence
 from opatlas.records.saved import load_saved
 from opatlas.site.build import build_site
-from opatlas.site.framework_words import Column, Phrase, findings, spelled_names
 from opatlas.site.layout import Layout
+from opatlas.site.views.framework_words import Column, Phrase, findings, spelled_names
 from page_text import rows, words
 
 OPS = ["elu", "frac", "gelu", "hardsigmoid", "logit", "rms_norm", "sign", "softmax", "tanh"]

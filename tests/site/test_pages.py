@@ -35,12 +35,12 @@ from opatlas.records.variants import (
     VariantResult,
 )
 from opatlas.site.build import build_site
-from opatlas.site.contents import Contents
 from opatlas.site.layout import Layout
-from opatlas.site.marks import Mark, Place, summarise
 from opatlas.site.notation import ratio, ulp
-from opatlas.site.op_pages import op_pages
-from opatlas.site.unsupported import missing_kernels
+from opatlas.site.pages.op import op_pages
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.marks import Mark, Place, summarise
+from opatlas.site.views.unsupported import missing_kernels
 
 CATALOG = load_catalog(Path(__file__).parents[2] / "catalog")
 ENTRIES = CATALOG.select(["gelu", "relu"])

@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from opatlas.site.prose import render_prose
+from opatlas.site.views.prose import render_prose
 
 
 class Page(HTMLParser):

@@ -23,7 +23,7 @@ from opatlas.runtime.probe import probe
 from opatlas.site.build import build_site
 from opatlas.site.layout import Layout
 from opatlas.site.notation import ulp
-from opatlas.site.row_tables import KINDS, apart, failing_rows
+from opatlas.site.views.row_tables import KINDS, apart, failing_rows
 from page_text import rows, words
 
 

@@ -15,7 +15,7 @@ from opatlas.records.saved import load_saved
 from opatlas.records.tiers import Tier
 from opatlas.site.build import build_site
 from opatlas.site.layout import Layout
-from opatlas.site.marks import summarise
+from opatlas.site.views.marks import summarise
 from page_text import words
 
 OP = "hardswish"

@@ -10,17 +10,17 @@ from opatlas.errors import OpatlasError
 from opatlas.records.cache import Cache
 from opatlas.records.evidence import Evidence
 from opatlas.site import bundles, plots
-from opatlas.site.backend_pages import backend_pages
-from opatlas.site.contents import Contents
-from opatlas.site.frameworks_pages import frameworks_pages
 from opatlas.site.layout import ASSETS, OPS, OVERLAY_SCRIPT, SCRIPT, STYLESHEET, Layout, op_folder
-from opatlas.site.op_pages import op_pages
-from opatlas.site.overlay_page import overlay_page
 from opatlas.site.page import NavItem, Page, Site
-from opatlas.site.precise import ops_with_precise
-from opatlas.site.rendering import publish, render
-from opatlas.site.status_page import status_page
-from opatlas.site.throughput_page import throughput_page
+from opatlas.site.pages.backend import backend_pages
+from opatlas.site.pages.frameworks import frameworks_pages
+from opatlas.site.pages.op import op_pages
+from opatlas.site.pages.overlay import overlay_page
+from opatlas.site.pages.rendering import publish, render
+from opatlas.site.pages.status import status_page
+from opatlas.site.pages.throughput import throughput_page
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.precise import ops_with_precise
 
 
 def build_site(

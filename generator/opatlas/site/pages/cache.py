@@ -12,7 +12,7 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.record import Record
-from opatlas.site.contents import Contents
+from opatlas.site.views.contents import Contents
 
 _LIBRARIES = ("jinja2", "latex2mathml", "markdown-it-py", "matplotlib", "pygments")
 

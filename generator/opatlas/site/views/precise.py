@@ -10,8 +10,8 @@ from opatlas.grouping import grouped
 from opatlas.records.cell import Cell
 from opatlas.records.precise import PreciseCell, PreciseMeasurement, Rounding
 from opatlas.records.throughput import Regime, Throughput
-from opatlas.site.contents import Contents
-from opatlas.site.speed import in_order
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.speed import in_order
 
 
 class Choice(StrEnum):

@@ -22,18 +22,18 @@ from opatlas.records.cell import Cell
 from opatlas.records.measurement import Lack, Status
 from opatlas.records.precise import PreciseCell
 from opatlas.site import plots
-from opatlas.site.contents import Contents
-from opatlas.site.error_tables import KernelAccuracy, op_accuracy
-from opatlas.site.excerpt import Excerpt, excerpt
-from opatlas.site.frameworks_pages import comparison_page
 from opatlas.site.layout import op_folder
 from opatlas.site.page import Page
-from opatlas.site.page_cache import PageCache
-from opatlas.site.precise import is_offered, side_by_side
-from opatlas.site.rendering import publish, render
-from opatlas.site.speed import speed_rows
-from opatlas.site.unrun import offer_dispatch, offer_listing
-from opatlas.site.unsupported import missing_dtypes, missing_kernels
+from opatlas.site.pages.cache import PageCache
+from opatlas.site.pages.frameworks import comparison_page
+from opatlas.site.pages.rendering import publish, render
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.error_tables import KernelAccuracy, op_accuracy
+from opatlas.site.views.excerpt import Excerpt, excerpt
+from opatlas.site.views.precise import is_offered, side_by_side
+from opatlas.site.views.speed import speed_rows
+from opatlas.site.views.unrun import offer_dispatch, offer_listing
+from opatlas.site.views.unsupported import missing_dtypes, missing_kernels
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from opatlas.expr.signature import Kernel
 from opatlas.expr.term import Apply
 from opatlas.listings import Listing, dispatch_listing
 from opatlas.site import layout
-from opatlas.site.contents import Contents
 from opatlas.site.page import Page
-from opatlas.site.provenance import runs_of
-from opatlas.site.rendering import render
-from opatlas.site.unrun import offer_dispatch
+from opatlas.site.pages.rendering import render
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.provenance import runs_of
+from opatlas.site.views.unrun import offer_dispatch
 
 
 def backend_pages(contents: Contents, files: dict[str, bytes]) -> Iterator[Page]:

@@ -9,8 +9,8 @@ from opatlas.grouping import grouped
 from opatlas.records.cell import Cell
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.measurement import Measurement, Status
-from opatlas.site.contents import told_apart
-from opatlas.site.runs import Run, run_of
+from opatlas.site.views.contents import told_apart
+from opatlas.site.views.runs import Run, run_of
 
 
 @dataclass(frozen=True)

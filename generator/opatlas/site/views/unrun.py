@@ -13,7 +13,7 @@ from opatlas.grouping import grouped
 from opatlas.listings import Listing
 from opatlas.records.cell import Cell
 from opatlas.records.measurement import Status
-from opatlas.site.marks import Place, place_of
+from opatlas.site.views.marks import Place, place_of
 
 _LABEL_WIDTH = 13  # of the labels in a listing's own header
 _LINE_WIDTH = 92

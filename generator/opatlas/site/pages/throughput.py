@@ -9,12 +9,12 @@ from opatlas.formats.dtypes import DTYPES, F32
 from opatlas.grouping import grouped
 from opatlas.records.throughput import Regime, SpeedSummary, Throughput, comparisons
 from opatlas.site import plots
-from opatlas.site.contents import Contents
 from opatlas.site.layout import THROUGHPUT
 from opatlas.site.page import Page
-from opatlas.site.rendering import Image, publish, render
-from opatlas.site.speed import SpeedRow, in_order, speed_rows
-from opatlas.site.untimed import untimed
+from opatlas.site.pages.rendering import Image, publish, render
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.speed import SpeedRow, in_order, speed_rows
+from opatlas.site.views.untimed import untimed
 
 _FEWEST_DTYPES = 4  # with fewer, a plot by dtype says no more than the table's rows
 

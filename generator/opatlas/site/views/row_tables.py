@@ -14,8 +14,8 @@ from opatlas.records.measurement import Measurement
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.rows import RowGroup, SpecialRow, failures
 from opatlas.site.notation import brief_row
-from opatlas.site.runs import Run, run_of
-from opatlas.site.special_values import FAR, SMALLEST
+from opatlas.site.views.runs import Run, run_of
+from opatlas.site.views.special_values import FAR, SMALLEST
 
 KINDS = {
     RowKind.NORMAL: ("normal", "mean 0, deviation 1"),

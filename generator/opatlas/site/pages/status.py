@@ -6,11 +6,11 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.cell import Cell, status_document
-from opatlas.site.contents import Contents
 from opatlas.site.layout import STATUS
-from opatlas.site.marks import Mark, Place, mark_of, place_of
 from opatlas.site.page import Page
-from opatlas.site.rendering import render
+from opatlas.site.pages.rendering import render
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.marks import Mark, Place, mark_of, place_of
 
 
 def status_page(contents: Contents, files: dict[str, bytes]) -> Page:

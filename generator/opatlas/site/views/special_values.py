@@ -19,7 +19,7 @@ from opatlas.grouping import grouped
 from opatlas.records.measurement import Measurement
 from opatlas.records.special_values import SpecialValue
 from opatlas.records.tiers import silver_ulps
-from opatlas.site.runs import Run, run_of
+from opatlas.site.views.runs import Run, run_of
 
 FAR = 0.01  # a relative error that no reader would put down to rounding
 SMALLEST = 2.0 ** (1 - F32.bias - F32.mantissa_bits)

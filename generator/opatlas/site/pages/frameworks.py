@@ -9,12 +9,12 @@ from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.frameworks import Difference, FrameworkResult
 from opatlas.records.record import Example
-from opatlas.site.contents import Contents
-from opatlas.site.framework_words import SLOTS, Column, Phrase, findings
 from opatlas.site.layout import comparison_folder
 from opatlas.site.page import Page
-from opatlas.site.page_cache import PageCache
-from opatlas.site.rendering import render
+from opatlas.site.pages.cache import PageCache
+from opatlas.site.pages.rendering import render
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.framework_words import SLOTS, Column, Phrase, findings
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.expr.signature import Kernel
 from opatlas.grouping import grouped
 from opatlas.records.measurement import Status
-from opatlas.site.contents import Contents
+from opatlas.site.views.contents import Contents
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from opatlas.records.measurement import Measurement, Status
 from opatlas.records.precise import PreciseCell
 from opatlas.records.throughput import Throughput
 from opatlas.records.variants import VariantResult
-from opatlas.site.framework_words import Column, spelled_names
 from opatlas.site.layout import Layout
+from opatlas.site.views.framework_words import Column, spelled_names
 
 R = TypeVar("R", Measurement, Throughput)
 

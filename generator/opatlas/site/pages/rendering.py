@@ -13,26 +13,25 @@ from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.throughput import Peer
 from opatlas.records.tiers import BRONZE, silver_ulps
-from opatlas.site import (
+from opatlas.site import layout, notation
+from opatlas.site.formula import render_formula
+from opatlas.site.plots import Figure
+from opatlas.site.views import (
     definitions,
     framework_words,
-    layout,
     marks,
-    notation,
     provenance,
     row_tables,
     runs,
     speed,
     variants,
 )
-from opatlas.site.code import highlighted
-from opatlas.site.contents import Contents
-from opatlas.site.formula import render_formula
-from opatlas.site.plots import Figure
-from opatlas.site.precise import Choice
-from opatlas.site.prose import render_prose
-from opatlas.site.reproduction import reproduction
-from opatlas.site.special_values import special_tables
+from opatlas.site.views.code import highlighted
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.precise import Choice
+from opatlas.site.views.prose import render_prose
+from opatlas.site.views.reproduction import reproduction
+from opatlas.site.views.special_values import special_tables
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from opatlas.catalog.model import Entry
 from opatlas.expr.lower import Instruction, lower
 from opatlas.expr.term import DY, Term
 from opatlas.formats.dtypes import F64
-from opatlas.site.contents import Contents
 from opatlas.site.page import Page
-from opatlas.site.rendering import render
+from opatlas.site.pages.rendering import render
+from opatlas.site.views.contents import Contents
 
 Step = str | list[str | int]
 """`x`, a number as JavaScript reads it, or a primitive and the positions of its arguments."""

@@ -1,0 +1,1 @@
+"""Entries and records, arranged and worded as the templates show them."""
