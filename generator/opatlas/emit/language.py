@@ -1,13 +1,14 @@
 """A language: a table of spellings, and a folder of templates that put kernels around functions."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from opatlas.emit import rows
 from opatlas.emit.conversion import Conversion, needs_rounding
 from opatlas.emit.names import free_names
 from opatlas.emit.rendering import render
+from opatlas.emit.row_loops import Loops, spell_loops
 from opatlas.emit.self_check import Expected, tables
 from opatlas.emit.spec import OpSpec
 from opatlas.emit.walker import Body, Syntax, program_primitives, walk
@@ -17,14 +18,13 @@ from opatlas.formats.dtypes import F32, F64, DType
 
 
 class Function(NamedTuple):
-    """What a kernel computes for one element."""
+    """What a kernel computes for one element, or for one row."""
 
     name: str
     text: str
     program: Program
-    body: Body
-    primitives: set[str]
-    rounds: tuple[bool, ...]
+    body: Body | Loops
+    rounds: tuple[bool, ...] = ()
     """For each result, whether storing it in a narrow float may have to round."""
 
 
@@ -37,7 +37,7 @@ class ListedKernel(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Language:
     folder: str
-    """Under `emit/`. It has some of `listing.j2`, `dispatch.j2` and `self_check.j2`."""
+    """Under `emit/`. It has some of `listing.j2`, `rows.j2`, `dispatch.j2` and `self_check.j2`."""
     flags: tuple[str, ...]
     types: Mapping[str, str]
     """The storage type of each dtype that it supports."""
@@ -52,33 +52,32 @@ class Language:
         return op.program(kernel, dtype, self.syntax.spellings(op.compute(kernel, dtype)))
 
     def listing(self, op: OpSpec, dtype: DType) -> str:
-        if op.by_row:
-            return rows.listing(op, dtype, self.folder, self.syntax, self._render)
         return self._listing(self._named(op, lambda marked: self._listing(marked, dtype)), dtype)
 
     def _named(self, op: OpSpec, emit: Callable[[OpSpec], str]) -> OpSpec:
-        if op.inputs == ("x",):  # the templates are written around this name
+        if op.operands == ("x",):  # the templates are written around this name
             return op
-        names = free_names(op.inputs, self.syntax, lambda n: emit(replace(op, code_names=n)))
+        names = free_names(op.operands, self.syntax, lambda n: emit(replace(op, code_names=n)))
         return replace(op, code_names=names)
 
     def _listing(self, op: OpSpec, dtype: DType) -> str:
-        forward = self._function(op, Kernel.FORWARD, dtype)
-        functions = {Kernel.FORWARD: forward, Kernel.INPLACE: forward}
-        if Kernel.BACKWARD in op.kernels(dtype):
-            functions[Kernel.BACKWARD] = self._function(op, Kernel.BACKWARD, dtype)
+        template = "rows.j2" if op.by_row else "listing.j2"
+        function = self._row_function if op.by_row else self._function
+        kernels = op.kernels(dtype)
+        functions = {k: function(op, k, dtype) for k in kernels if k is not Kernel.INPLACE}
+        forward = functions[Kernel.FORWARD]
         return self._render(
-            f"{self.folder}/listing.j2",
+            f"{self.folder}/{template}",
             dtype,
             op=op,
             several=len(op.inputs) > 1,
             stem=f"{op.id}_{dtype}",
             conversion=Conversion(dtype),
             kernels=[
-                ListedKernel(kernel.symbol(op.id, dtype), op.signature(kernel), function)
-                for kernel, function in functions.items()
+                ListedKernel(k.symbol(op.id, dtype), op.signature(k), functions.get(k, forward))
+                for k in kernels
             ],
-            **_defined([f for kernel, f in functions.items() if kernel is not Kernel.INPLACE]),
+            **_defined([*functions.values()]),
         )
 
     def scalar(self, op: OpSpec) -> str:
@@ -122,17 +121,26 @@ class Language:
             body=body,
             wide=wide if program.dtype != dtype.compute else None,
         )
-        rounds = needs_rounding(program, dtype)
-        return Function(name, text.rstrip(), program, body, program_primitives(program), rounds)
+        return Function(name, text.rstrip(), program, body, needs_rounding(program, dtype))
+
+    def _row_function(self, op: OpSpec, kernel: Kernel, dtype: DType) -> Function:
+        name, signature = op.function_name(kernel, dtype), op.signature(kernel)
+        program = self.program(op, kernel, dtype)
+        arrays = {leaf: o.array for leaf, o in zip(op.leaves(kernel), signature.reads, strict=True)}
+        code = spell_loops(program, self.syntax, arrays)
+        template = f"{self.folder}/row.j2"
+        text = self._render(template, dtype, name=name, signature=signature, code=code)
+        return Function(name, text.rstrip(), program, code)
 
     def _render(self, template: str, dtype: DType, **values: object) -> str:
-        types = {"T": self.types[dtype.name], "real": self.types[dtype.compute.name]}
-        return render(template, dtype=dtype, flags=self.flags, **types, **self.settings, **values)
+        values |= {"T": self.types[dtype.name], "real": self.types[dtype.compute.name]}
+        values |= {"flags": self.flags, "infinity": self.syntax.literal(math.inf, F32)}
+        return render(template, dtype=dtype, **self.settings, **values)
 
 
 def _defined(functions: list[Function]) -> dict[str, object]:
     return {
         "functions": functions,
         "needs": sorted({need for function in functions for need in function.body.needs}),
-        "primitives": {name for function in functions for name in function.primitives},
+        "primitives": {name for f in functions for name in program_primitives(f.program)},
     }

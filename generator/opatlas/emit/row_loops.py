@@ -53,18 +53,15 @@ class Loops:
         return {array for loop in self.loops for array in loop.reads}
 
 
-def spell_loops(program: Program, syntax: Syntax, arrays: Mapping[str, str], element: str) -> Loops:
-    """`arrays` has the array of each of the program's inputs, but for `cols`.
-
-    `element` is a pattern for the name of an array's element. `{pass_}` in it is the loop's number.
-    """
+def spell_loops(program: Program, syntax: Syntax, arrays: Mapping[str, str]) -> Loops:
+    """`arrays` has the array of each of the program's inputs, but for `cols`."""
     found = passes(program)
     names = _plain_names(found) | {COLS.name: COUNT, KEPT: "kept_i"}
     speller = _Speller(syntax)
 
     def spelled(each: Pass, number: int) -> Loop:
         before = speller.spell(each.before, names, [names[name] for name in each.names])
-        elements = {leaf: element.format(array, pass_=number) for leaf, array in arrays.items()}
+        elements = {leaf: syntax.element.format(a, pass_=number) for leaf, a in arrays.items()}
         body = speller.spell(each.each, names | elements)
         reduced = [
             Reduced(names[value.name], value.primitive == "row_sum", text)

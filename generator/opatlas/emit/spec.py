@@ -49,13 +49,23 @@ class OpSpec:
     """For the header. The terms have their values already."""
     caveats: frozenset[Caveat] = frozenset()
     code_names: tuple[str, ...] = ()
-    """The inputs' names in a listing, and then the columns', once they are chosen."""
+    """The operands' names in a listing, once they are chosen."""
     by_row: bool = False
     columns: tuple[str, ...] = ()
     precise: bool = False
     """Whether it computes in a wider type than the ordinary kernels do."""
     most_arrays: int = 0
     """That any kernel of its file takes, if the file has other listings too."""
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return *self.inputs, *self.columns
+
+    @property
+    def renamed(self) -> list[tuple[str, str]]:
+        """The operands whose own name is taken in the code, each with its name there."""
+        pairs = zip(self.operands, self.code_names, strict=False)
+        return [(own, name) for own, name in pairs if own != name]
 
     def terms(self, kernel: Kernel) -> tuple[Term, ...]:
         return tuple(self.gradients.values()) if kernel is Kernel.BACKWARD else (self.term,)
@@ -71,8 +81,7 @@ class OpSpec:
 
     def signature(self, kernel: Kernel) -> Signature:
         """With the names that the code has."""
-        own = (*self.inputs, *self.columns)
-        names = dict(zip(own, self.code_names or own, strict=True))
+        names = dict(zip(self.operands, self.code_names or self.operands, strict=True))
         inputs, gradients, columns = (
             tuple(names[name] for name in some)
             for some in (self.inputs, self.gradients, self.columns)
@@ -86,8 +95,9 @@ class OpSpec:
         return {in_term.leaf: in_code.name for in_term, in_code in pairs}
 
     def function_name(self, kernel: Kernel, dtype: DType) -> str:
-        """Of the private function for one element. It gains `_op` if a helper has that name."""
+        """Of the function for one element or row. It gains `_op` if a helper has that name."""
         name = f"{self.id}_grad_{dtype}" if kernel is Kernel.BACKWARD else f"{self.id}_{dtype}"
+        name += "_row" * self.by_row
         return f"{self.id}_op_{dtype}" if name in helper_names(dtype) else name
 
     def program(self, kernel: Kernel, dtype: DType, spelled: Collection[str]) -> Program:

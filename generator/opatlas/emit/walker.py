@@ -82,6 +82,8 @@ class Syntax:
     parameter: str | None = None
     constant: str | None = None
     """Without these two, an entry's parameters and its other constants are written as literals."""
+    element: str = "{}_i"
+    """An array's element in a loop over a row. `{pass_}` is the loop's number."""
     mask: str = "{:#x}"
     """For a routine's constants that are bits."""
     reserved: str = ""

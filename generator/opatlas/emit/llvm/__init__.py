@@ -98,6 +98,7 @@ LLVM: Language = Language(
         identifier=r";.*|%([\w.]+)",
         variable="%{}",
         temporary="%t{}",
+        element="{}.{pass_}",  # a whole function is one scope
         mask="u{:#x}",
     ),
     function_template="llvm/function.j2",

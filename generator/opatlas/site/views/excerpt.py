@@ -12,7 +12,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(source: str, functions: Iterable[str]) -> Excerpt | None:
-    """The first definition of each, or of its function for one row.
+    """The first definition of each.
 
     A definition starts in the first column. In Python it ends at a blank line, and in the other
     languages with a brace in the first column or on its first line.
@@ -20,8 +20,8 @@ def excerpt(source: str, functions: Iterable[str]) -> Excerpt | None:
     parts: list[str] = []
     lines: list[int | None] = []
     for name in functions:
-        in_python = rf"^(?:@.*\n)*def {name}(?:_row)?\(.*(?:\n.+)*"
-        in_braces = rf"^(?=\w).*[ @*]{name}(?:_row)?\((?:.*\}}$|(?:.*\n)+?\}})"
+        in_python = rf"^(?:@.*\n)*def {name}\(.*(?:\n.+)*"
+        in_braces = rf"^(?=\w).*[ @*]{name}\((?:.*\}}$|(?:.*\n)+?\}})"
         if found := re.search(f"{in_python}|{in_braces}", source, re.M):
             first = source.count("\n", 0, found.start()) + 1
             lines += [None, *range(first, first + found[0].count("\n") + 1)]
