@@ -33,7 +33,7 @@ from opatlas.site.plots.canvas import (
 from opatlas.site.plots.figure import Figure
 from opatlas.site.plots.frame import THUMBNAIL, TICK_ROW, Frame, margin_for, ticks
 from opatlas.site.plots.graph import MOST, Graph, Panel
-from opatlas.site.plots.labels import Label, Placer, over_spans
+from opatlas.site.plots.labels import PlacedLabel, Placer, over_spans
 from opatlas.site.plots.lettering import LINE, number, shortened
 from opatlas.site.plots.trace import Line, Trace, trace, y_range
 
@@ -192,7 +192,7 @@ def _draw_regions(
     axes: Axes,
     frame: Frame,
     spans: list[tuple[str, tuple[float, float]]],
-    headings: list[Label],
+    headings: list[PlacedLabel],
 ) -> None:
     tints = dict(zip(dict.fromkeys(text for text, _ in spans), cycle((GREEN, PURPLE, TEAL))))
     top = frame.box.top
@@ -229,7 +229,7 @@ def _place(
     marks: list[tuple[str, tuple[float, float]]],
     rules: list[tuple[Guide, Line]],
     colour: str,
-) -> tuple[list[tuple[Label, str]], list[Key]]:
+) -> tuple[list[tuple[PlacedLabel, str]], list[Key]]:
     """The labels with their colours, and notes for the legend on those that found no room."""
     x, y = graph.axis_names
     tried = [

@@ -18,7 +18,7 @@ _DIRECTIONS = ((-1, -1), (1, 1), (1, -1), (-1, 1), (0, -1), (0, 1), (1, 0), (-1,
 
 
 @dataclass(frozen=True)
-class Label:
+class PlacedLabel:
     lines: tuple[str, ...]
     box: Box
     leader: Line | None = None
@@ -58,7 +58,7 @@ class Placer:
     def avoid_dot(self, x: float, y: float) -> None:
         self._dots.append(Box(x, y, x, y).grown(4))
 
-    def on_point(self, text: str, x: float, y: float) -> Label | None:
+    def on_point(self, text: str, x: float, y: float) -> PlacedLabel | None:
         """Centred on the point as far as the frame allows, or else beside it."""
         for lines, width, height in _shapes(text):
             left = min(max(x - width / 2, self._frame.left), self._frame.right - width - 1)
@@ -67,16 +67,16 @@ class Placer:
                 return label
         return self.beside_point(text, x, y)
 
-    def beside_point(self, text: str, x: float, y: float) -> Label | None:
+    def beside_point(self, text: str, x: float, y: float) -> PlacedLabel | None:
         for distances, (lines, width, height) in product((_NEAR, _FAR), _shapes(text)):
             for strict, distance in product((True, False), distances):
                 for box in _around(x, y, distance, width, height):
                     leader = _leader(box, x, y) if distance > _NO_LEADER else None
                     if self._is_free(box, strict) and not self._crosses_label(leader):
-                        return self._take(Label(lines, box, leader))
+                        return self._take(PlacedLabel(lines, box, leader))
         return None
 
-    def along_horizontal(self, text: str, y: float, from_right: bool) -> Label | None:
+    def along_horizontal(self, text: str, y: float, from_right: bool) -> PlacedLabel | None:
         """As near as it can be to one end of the line."""
         left, _, right, _ = self._frame
         for lines, width, height in _shapes(text):
@@ -88,7 +88,7 @@ class Placer:
                 return label
         return None
 
-    def along_vertical(self, text: str, x: float) -> Label | None:
+    def along_vertical(self, text: str, x: float) -> PlacedLabel | None:
         _, top, _, bottom = self._frame
         for lines, width, height in _shapes(text):
             starts = _from_both_ends(top + 2, bottom - 2 - height)
@@ -98,10 +98,10 @@ class Placer:
                 return label
         return None
 
-    def _first_free(self, lines: tuple[str, ...], boxes: list[Box]) -> Label | None:
+    def _first_free(self, lines: tuple[str, ...], boxes: list[Box]) -> PlacedLabel | None:
         free = (box for strict in (True, False) for box in boxes if self._is_free(box, strict))
         box = next(free, None)
-        return None if box is None else self._take(Label(lines, box))
+        return None if box is None else self._take(PlacedLabel(lines, box))
 
     def _is_free(self, box: Box, strict: bool) -> bool:
         frame, padded = self._frame, box.grown(_CLEARANCE)
@@ -122,26 +122,26 @@ class Placer:
         around = Box(x.min(), y.min(), x.max(), y.max()).grown(1)
         return any(around.meets(label) for label in self._labels)
 
-    def _take(self, label: Label) -> Label:
+    def _take(self, label: PlacedLabel) -> PlacedLabel:
         self._labels.append(label.box)
         if label.leader:
             self.avoid(*label.leader)
         return label
 
 
-def over_spans(spans: Sequence[tuple[str, Floats]]) -> list[Label]:
+def over_spans(spans: Sequence[tuple[str, Floats]]) -> list[PlacedLabel]:
     """Labels for stretches of the x axis, centred above them, and stacked where they would meet.
 
     Their boxes lie above y = 0.
     """
-    labels: list[Label] = []
+    labels: list[PlacedLabel] = []
     for text, (left, right) in spans:
         lines, width, height = next(_shapes(text))
         x = min(max((left + right - width) / 2, 2), WIDTH - 2 - width)
         box = Box(x, -height, x + width, 0)
         while any(box._replace(left=x - 6, right=box.right + 6).meets(o.box) for o in labels):
             box = box._replace(top=box.top - LINE, bottom=box.bottom - LINE)
-        labels.append(Label(lines, box))
+        labels.append(PlacedLabel(lines, box))
     return labels
 
 

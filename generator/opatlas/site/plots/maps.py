@@ -12,7 +12,7 @@ from opatlas.site.plots.field import Field, Mask, sample
 from opatlas.site.plots.figure import Figure
 from opatlas.site.plots.frame import THUMBNAIL, TICK_ROW, Frame, margin_for, ticks
 from opatlas.site.plots.graph import MOST, Graph, Panel
-from opatlas.site.plots.labels import Label, Placer
+from opatlas.site.plots.labels import PlacedLabel, Placer
 from opatlas.site.plots.lettering import LINE, SMALL, number, shortened, text_width
 from opatlas.site.plots.scale import KEY_HEIGHT, Scale
 from opatlas.site.plots.trace import Floats
@@ -84,7 +84,7 @@ def _field(graph: Graph, panel: Panel, frame: Frame) -> Field:
 
 
 def _paint(
-    canvas: Canvas, axes: Axes, frame: Frame, field: Field, scale: Scale, labels: list[Label]
+    canvas: Canvas, axes: Axes, frame: Frame, field: Field, scale: Scale, labels: list[PlacedLabel]
 ) -> None:
     """As one image, whose size does not grow with the number of contours as that of paths does."""
     values = _thickened(_thickened(field.values).T).T
@@ -133,7 +133,7 @@ def _keys(graph: Graph, fields: list[Field]) -> list[Key]:
     return [key for shown, key in marks if any(shown)]
 
 
-def _place(graph: Graph, frame: Frame, field: Field) -> tuple[list[Label], list[Key]]:
+def _place(graph: Graph, frame: Frame, field: Field) -> tuple[list[PlacedLabel], list[Key]]:
     """The labels, and notes for the legend on those that found no room."""
     placer, (x_name, y_name) = Placer(frame.box), graph.axis_names
     rows, columns = np.nonzero(field.jumps | field.poles)
