@@ -15,6 +15,7 @@ from opatlas.site.layout import Layout
 from opatlas.site.page import Site
 from opatlas.site.pages.op import op_figures
 from opatlas.site.views.error_tables import op_accuracy
+from opatlas.words.failures import cell_failure, entry_failures
 
 _WORTH_A_POOL = 8  # ops to draw: each worker first has to import matplotlib
 
@@ -34,8 +35,8 @@ def assemble(
         _draw_ahead(undrawn, evidence.cells, cache)
     site = build_site(catalog, entries, evidence, layout, cache)
     binding = (cell for cell in (*evidence.cells, *evidence.precise) if cell.is_binding)
-    failures = [line for check in evidence.entry_checks for line in check.failures]
-    return site, failures + [cell.shown.failure for cell in binding if cell.shown.failed]
+    failures = [line for check in evidence.entry_checks for line in entry_failures(check)]
+    return site, failures + [cell_failure(cell.shown) for cell in binding if cell.shown.failed]
 
 
 def _draw_ahead(entries: Sequence[Entry], cells: Sequence[Cell], cache: Cache) -> None:

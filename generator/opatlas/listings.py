@@ -1,7 +1,8 @@
 """From entries to listings: where the catalog meets the backends."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from opatlas.catalog.model import Catalog, Entry
@@ -9,9 +10,11 @@ from opatlas.emit.combine import STEM, combine
 from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.emit.spec import Caveat, OpSpec
 from opatlas.errors import UsageError
-from opatlas.expr.lower import NotComputableError, lower
+from opatlas.expr.lower import lower
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F16, F32, DType
+from opatlas.unsupported import Obstacle, Unsupported, UnsupportedError
+from opatlas.words.unsupported import reason
 
 PRECISE_DTYPES = (F32, F16, BF16)
 _KEPT = 16384  # a build asks for each listing twice: to fingerprint it, and to show it
@@ -52,32 +55,34 @@ def precise_spec(entry: Entry, caveats: frozenset[Caveat] = frozenset()) -> OpSp
     return replace(op_spec(entry.as_precise(), caveats), id=f"{entry.id}_precise", precise=True)
 
 
-def why_no_precise(entry: Entry, dtype: DType) -> str | None:
+def why_no_precise(entry: Entry, dtype: DType) -> Unsupported | None:
     """Why no backend has a precise listing, if so."""
     if entry.by_row:
-        return "only ops on one element have one"
-    return None if dtype in PRECISE_DTYPES else "there is one for f32, f16 and bf16"
+        return Unsupported(Obstacle.PRECISE_ROW)
+    return None if dtype in PRECISE_DTYPES else Unsupported(Obstacle.PRECISE_DTYPE)
 
 
 @functools.lru_cache(_KEPT)
-def why_unsupported(entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD) -> str | None:
+def why_unsupported(
+    entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD
+) -> Unsupported | None:
     """Why the term gives no such kernel, if so. The reference may rule out more."""
     if entry.by_row and dtype.name not in ("f32", "f16", "bf16"):
-        return "an op over a row has kernels in f32, f16 and bf16 only"
+        return Unsupported(Obstacle.ROW_DTYPE)
     if kernel is Kernel.BACKWARD and not dtype.is_float:
-        return "integers have no gradient"
+        return Unsupported(Obstacle.INTEGER_GRADIENT)
     if kernel is Kernel.BACKWARD and not entry.differentiable:
-        return "the entry offers none"
+        return Unsupported(Obstacle.NOT_DIFFERENTIABLE)
     if not dtype.is_float:
         try:
             lower(entry.term, dtype)
-        except NotComputableError as error:
-            return str(error)
+        except UnsupportedError as error:
+            return error.why
     return None
 
 
 @functools.lru_cache(_KEPT)
-def why_backend_lacks(entry: Entry, backend: Backend, dtype: DType) -> str | None:
+def why_backend_lacks(entry: Entry, backend: Backend, dtype: DType) -> Unsupported | None:
     """Why this backend has no listing in a dtype that the op has, if so."""
     return backend.why_unsupported(op_spec(entry), dtype, Kernel.FORWARD)
 
@@ -97,11 +102,11 @@ class Request:
         if backend.listing is None:
             raise UsageError(f"{backend.id} has only the dispatch kernel; add --dispatch")
         lacks = f"{entry.id} has no {'precise ' * self.precise}{dtype} kernel"
-        if reason := (why_no_precise if self.precise else why_unsupported)(entry, dtype):
-            raise UsageError(f"{lacks}: {reason}")
+        if why := (why_no_precise if self.precise else why_unsupported)(entry, dtype):
+            raise UsageError(f"{lacks}: {reason(why)}")
         op = (precise_spec if self.precise else op_spec)(entry, self.caveats)
-        if reason := backend.why_unsupported(op, dtype, Kernel.FORWARD):
-            raise UsageError(f"{lacks} in {backend.id}: {reason}")
+        if why := backend.why_unsupported(op, dtype, Kernel.FORWARD):
+            raise UsageError(f"{lacks} in {backend.id}: {reason(why)}")
         return op
 
 
@@ -134,6 +139,16 @@ def precise_listing(
     return _alone(Request(entry, dtype, caveats, precise=True), backend)
 
 
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    """For text that is emitted without asking first whether the language can spell it."""
+    try:
+        yield
+    except UnsupportedError as error:
+        raise UsageError(reason(error.why)) from None
+
+
+@_refusing()
 def dispatch_listing(
     catalog: Catalog, backend: Backend, entries: Sequence[Entry] | None = None
 ) -> Listing:
@@ -146,6 +161,7 @@ def dispatch_listing(
     return Listing(f"unary.{backend.extension}", backend.dispatch(cases))
 
 
+@_refusing()
 def emitted_block(entry: Entry) -> dict[str, str]:
     """What `opatlas sync` writes under `emitted`. An op over a row has no one function to show."""
     if entry.by_row:

@@ -9,28 +9,31 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F32, F64, I8
-from opatlas.listings import listing, op_spec
+from opatlas.listings import dispatch_listing, listing, op_spec
 from opatlas.measure.plan import module_fingerprint, plan
+from opatlas.unsupported import Obstacle, Unsupported
+from opatlas.words.unsupported import reason
 
 C = BACKENDS["c"]
 SINE = entry_of("call(sin, var)")
 
 
-def without(primitive):
+def without(primitive, backend=C):
     def spellings(dtype):
-        return {k: v for k, v in C.emitter.syntax.spellings(dtype).items() if k != primitive}
+        return {k: v for k, v in backend.emitter.syntax.spellings(dtype).items() if k != primitive}
 
-    syntax = replace(C.emitter.syntax, spellings=spellings)
-    return replace(C, emitter=replace(C.emitter, syntax=syntax))
+    syntax = replace(backend.emitter.syntax, spellings=spellings)
+    return replace(backend, emitter=replace(backend.emitter, syntax=syntax))
 
 
 def test_a_primitive_with_no_spelling_is_named_even_if_only_the_gradient_has_it():
-    backend, reason = without("cos"), "no spelling for cos in f32"
-    assert reason in backend.why_unsupported(op_spec(SINE), BF16, Kernel.FORWARD)
-    with pytest.raises(UsageError, match=reason):
+    backend, said = without("cos"), "no spelling for cos in f32"
+    why = backend.why_unsupported(op_spec(SINE), BF16, Kernel.FORWARD)
+    assert why == Unsupported(Obstacle.BACKEND_PRIMITIVE, "f32", "cos")
+    with pytest.raises(UsageError, match=said):
         listing(SINE, backend, BF16)
-    with pytest.raises(UsageError, match=reason):
-        backend.emitter.listing(op_spec(SINE), BF16)
+    with pytest.raises(UsageError, match="no spelling for sin in f32"):
+        dispatch_listing(shipped(), without("sin", BACKENDS["opencl_c"]), [shipped().find("sin")])
     assert without("tan").why_unsupported(op_spec(SINE), BF16, Kernel.FORWARD) is None
 
 
@@ -51,9 +54,9 @@ def test_what_one_backend_lacks_is_told_from_what_the_op_lacks():
 def test_a_backend_has_the_kernels_that_it_has_templates_for():
     op, spirv = op_spec(SINE), BACKENDS["spirv"]
     assert spirv.why_unsupported(op, F32, Kernel.DISPATCH) is None
-    assert "no bf16 dispatch" in spirv.why_unsupported(op, BF16, Kernel.DISPATCH)
-    assert "only the dispatch" in spirv.why_unsupported(op, F32, Kernel.FORWARD)
-    assert "no f32 dispatch" in C.why_unsupported(op, F32, Kernel.DISPATCH)
+    assert "no bf16 dispatch" in reason(spirv.why_unsupported(op, BF16, Kernel.DISPATCH))
+    assert "only the dispatch" in reason(spirv.why_unsupported(op, F32, Kernel.FORWARD))
+    assert "no f32 dispatch" in reason(C.why_unsupported(op, F32, Kernel.DISPATCH))
 
 
 def test_indentation_changes_a_fingerprint_only_where_the_backend_keeps_it():

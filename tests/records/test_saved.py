@@ -12,8 +12,10 @@ from kernels import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.errors import OpatlasError
 from opatlas.records.frameworks import ComparisonKey, FrameworkResult
-from opatlas.records.measurement import CellKey, Measurement, Status
+from opatlas.records.measurement import CellKey, Measurement, Provenance, Status
 from opatlas.records.saved import load_saved, save
+from opatlas.unsupported import Obstacle, Unsupported
+from opatlas.words.unsupported import reason
 from scratch import run_opatlas
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -55,6 +57,29 @@ def test_format_1_results_open_whole(kind):
         if record.get("kernel") == "backward" and record.get("accuracy", {}).get("exhaustive"):
             record["accuracy"]["exhaustive"] = False
     assert [record.model_dump(mode="json", exclude_unset=True) for record in opened] == written
+
+
+@pytest.mark.parametrize(
+    "why",
+    [
+        Unsupported(Obstacle.REFERENCE_GRADIENT),
+        Unsupported(Obstacle.REFERENCE_INPUT, "i8"),
+        Unsupported(Obstacle.REFERENCE_OUTPUT, "i8", "float32"),
+    ],
+)
+@pytest.mark.parametrize("with_fact", [True, False])
+def test_why_a_cell_is_unsupported_is_known_from_its_sentence_alone(tmp_path, why, with_fact):
+    record = Measurement(
+        **CellKey("relu", "c", "i8", "forward")._asdict(),
+        fingerprint="any",
+        status=Status.UNSUPPORTED,
+        reason=reason(why),
+        unsupported=why if with_fact else None,
+        provenance=Provenance(device="Cpu", device_kind="cpu", toolchain="cc", date="2026-01-01"),
+    )
+    save(tmp_path, [record])
+    (loaded,) = load_saved(tmp_path, ["relu"]).measurements
+    assert (loaded.unsupported, loaded.reason) == (why, record.reason)
 
 
 def test_saving_one_record_again_changes_no_byte(copy):

@@ -41,6 +41,8 @@ from opatlas.site.pages.op import op_pages
 from opatlas.site.views.contents import Contents
 from opatlas.site.views.marks import Mark, Place, summarise
 from opatlas.site.views.unsupported import missing_kernels
+from opatlas.unsupported import Obstacle, Unsupported
+from opatlas.words.unsupported import reason
 
 CATALOG = load_catalog(Path(__file__).parents[2] / "catalog")
 ENTRIES = CATALOG.select(["gelu", "relu"])
@@ -73,9 +75,11 @@ def cells_of(*records):
                 name = f"{entry.id} {backend.id} {dtype} {kernel}"
                 why = why_unsupported(entry, DTYPES[dtype], kernel)
                 if dtype not in backend.emitter.types:
-                    why = why or f"the backend lacks {dtype}"
+                    why = why or Unsupported(Obstacle.BACKEND_DTYPE, dtype)
                 status = Status.UNSUPPORTED if why else Status.UNMEASURED
-                base = record(name, status, reason=why or "no toolchain")
+                base = record(
+                    name, status, reason=reason(why) if why else "no toolchain", unsupported=why
+                )
                 cells.append(resolve(NOW, [base, *(r for r in records if str(r.key) == name)]))
     return tuple(cells)
 
@@ -424,11 +428,15 @@ def test_a_backends_page_gives_the_reason_for_each_kernel_that_it_lacks(site):
 
 def test_one_reason_serves_for_several_dtypes():
     lacking = (
-        record(f"relu c {d} forward", Status.UNSUPPORTED, reason=f"the backend has no {d}")
+        record(
+            f"relu c {d} forward",
+            Status.UNSUPPORTED,
+            unsupported=Unsupported(Obstacle.BACKEND_DTYPE, d),
+        )
         for d in ("f64", "e4m3")
     )
     found = missing_kernels([resolve(NOW, [one]) for one in lacking])
-    assert found == {(None, "the backend has no such type"): ["f64", "e4m3"]}
+    assert found == {(None, "the backend lacks the type"): ["f64", "e4m3"]}
 
 
 def test_level_zero_is_unmeasured_unless_a_record_says_otherwise(site):

@@ -10,6 +10,7 @@ from opatlas.emit.spec import OpSpec
 from opatlas.emit.spirv import SpirvModule
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
+from opatlas.unsupported import Obstacle, Unsupported
 
 
 @dataclass(frozen=True)
@@ -58,18 +59,18 @@ class Backend:
     def _has(self, template: str) -> bool:
         return has_template(f"{self.emitter.folder}/{template}.j2")
 
-    def why_unsupported(self, op: OpSpec, dtype: DType, kernel: Kernel) -> str | None:
+    def why_unsupported(self, op: OpSpec, dtype: DType, kernel: Kernel) -> Unsupported | None:
         """Why this backend lacks a kernel that the op has (see `listings.why_unsupported`)."""
         if kernel is Kernel.DISPATCH and not (self.dispatch and dtype == F32):
-            return f"the backend has no {dtype} dispatch kernel"
+            return Unsupported(Obstacle.DISPATCH_DTYPE, dtype.name)
         if kernel is Kernel.DISPATCH and (len(op.inputs) > 1 or op.by_row):
-            return f"that kernel is for ops {'on one element' if op.by_row else 'with one input'}"
+            return Unsupported(Obstacle.DISPATCH_ROW if op.by_row else Obstacle.DISPATCH_INPUTS)
         if kernel is not Kernel.DISPATCH and not self.listing:
-            return "the backend has only the dispatch kernel"
+            return Unsupported(Obstacle.DISPATCH_ONLY)
         if op.by_row and not self._has("rows"):
-            return "the backend has no kernels over a row"
+            return Unsupported(Obstacle.BACKEND_ROWS)
         if dtype.name not in self.emitter.types:
-            return f"the backend lacks {dtype}"
+            return Unsupported(Obstacle.BACKEND_DTYPE, dtype.name)
         # The kernels of a listing are emitted together, or not at all.
         kernels = (kernel,) if kernel is Kernel.DISPATCH else op.kernels(dtype)
         programs = (self.emitter.program(op, each, dtype) for each in kernels)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from opatlas.errors import UsageError
 from opatlas.expr.lower import Instruction, Program
 from opatlas.expr.primitives import PRIMITIVES, REDUCTIONS
 from opatlas.formats.dtypes import DType
+from opatlas.unsupported import Obstacle, Unsupported, UnsupportedError
 
 _NAMED_AS_IN_C = """sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
     tanh asinh acosh atanh erf erfc floor ceil trunc rint round fmax fmin copysign
@@ -96,10 +96,11 @@ class Syntax:
     """For a language in which a literal takes its type from what stands beside it: the text of the
     constant at a position, as an operand of a step, or as a result if there is no step."""
 
-    def why_unspelled(self, program: Program) -> str | None:
+    def why_unspelled(self, program: Program) -> Unsupported | None:
         known = {*self.spellings(program.dtype), *REDUCTIONS}  # a row's template has those
         missing = ", ".join(sorted(program_primitives(program) - known))
-        return f"the backend has no spelling for {missing} in {program.dtype}" if missing else None
+        why = Unsupported(Obstacle.BACKEND_PRIMITIVE, program.dtype.name, missing)
+        return why if missing else None
 
 
 class Assignment(NamedTuple):
@@ -147,8 +148,8 @@ def program_primitives(program: Program) -> set[str]:
 
 def walk(program: Program, syntax: Syntax, inputs: Mapping[str, str]) -> Body:
     """`inputs` has the name in the code of each of the program's inputs."""
-    if reason := syntax.why_unspelled(program):
-        raise UsageError(reason)
+    if why := syntax.why_unspelled(program):
+        raise UnsupportedError(why)
     steps, table = program.steps, syntax.spellings(program.dtype)
     spellings = _chosen(program, table)
     used = spellings.values()

@@ -1,6 +1,6 @@
 """The record of what is checked of an entry itself, apart from any kernel."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Self
 
@@ -27,22 +27,6 @@ class Counterexample(Record):
     """`got` is the term's value, and `expected` the reference's or the bound that it passes."""
     params: Mapping[str, float] = {}
     """Those that had other values than the entry's."""
-
-    def describe(self) -> str:
-        example = self.example
-        at = [f"{name} = {value}" for name, value in self.params.items()] + [example.at]
-        at += [f"dy = {example.d_output}"] * (example.d_output is not None)
-        at += [f"{example.place},"] * bool(example.place)
-        what = example.output or "the gradient" if example.d_output else "the term"
-        found = f"at {', '.join(at)} {what} is {example.got}"
-        if self.claim is Claim.BOUNDS:
-            return f"the term leaves `bounds`: {found}, beyond {example.expected}; correct either"
-        where = " at other values of `params`" * (self.claim is Claim.PARAMETERS)
-        key = "grad_expr" if example.d_output else "op_expr"
-        return (
-            f"mismatch: the term and the reference are different functions{where}: {found}, "
-            f"and the reference's is {example.expected}; correct `{key}` or `reference`"
-        )
 
 
 class EntryCheck(Record):
@@ -76,13 +60,6 @@ class EntryCheck(Record):
     def other_function(self) -> bool:
         """Whether the term's exact values say nothing of PyTorch's accuracy."""
         return any(found.claim is Claim.FUNCTION for found in self.counterexamples)
-
-    @property
-    def failures(self) -> Iterator[str]:
-        """Why it failed, in lines that name the op."""
-        yield from (f"{self.op}: {found.describe()}" for found in self.counterexamples)
-        if self.error:
-            yield f"{self.op}: the entry could not be checked: {self.error}"
 
     @property
     def row(self) -> dict[str, object]:

@@ -11,6 +11,7 @@ from opatlas.records.record import Example, Record
 from opatlas.records.rows import RowGroup, SpecialRow
 from opatlas.records.special_values import SpecialResults, SpecialValue
 from opatlas.records.tiers import Tier
+from opatlas.unsupported import Unsupported
 
 
 class Status(StrEnum):
@@ -94,6 +95,8 @@ class Measurement(Record):
     special_rows: tuple[SpecialRow, ...] = ()
     """Its special values, kept for f32 forward and backward."""
     lack: Lack | None = None
+    unsupported: Unsupported | None = None
+    """The fact that `reason` words, if the status is `unsupported`."""
     further: tuple[FurtherPass, ...] = ()
     """The passes that had inputs to add. They count in `inputs` and the tier alone."""
     module: str | None = None
@@ -127,12 +130,3 @@ class Measurement(Record):
         return self.status is Status.ERROR or (
             self.status is Status.MEASURED and self.tier is Tier.MISMATCH
         )
-
-    @property
-    def failure(self) -> str:
-        """Why it failed, in a line that names the cell."""
-        where = f"{self.key} on {self.provenance.device}" if self.provenance else str(self.key)
-        if self.status is Status.MEASURED and self.example:
-            count = f"{self.mismatching:,} of {self.inputs:,} inputs"
-            return f"{where}: mismatch on {count}; {self.example.describe()}"
-        return f"{where}: {self.status}: {self.reason}"

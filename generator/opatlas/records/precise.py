@@ -81,24 +81,6 @@ class PreciseMeasurement(Measurement):
     def failed(self) -> bool:
         return self.status is Status.ERROR or self.passed is False
 
-    @property
-    def failure(self) -> str:
-        where = f"{self.key} on {self.provenance.device}" if self.provenance else str(self.key)
-        if not self.breaches:
-            return f"precise {where}: {self.status}: {self.reason}"
-        breach = self.breaches[0]
-        what, source = _WORDS[breach.rule]
-        count = f"{breach.inputs:,} of {self.inputs:,} inputs"
-        return f"precise {where}: {what} on {count}; {breach.example.describe(source)}"
-
-
-_WORDS = {
-    Rule.ERROR: ("1 ULP or more", "the exact value is"),
-    Rule.FINITE: ("a needless NaN or infinity", "the exact value is"),
-    Rule.LIMIT: ("not the limit", "the limit is"),
-    Rule.PYTORCH: ("a mismatch where there is no exact value", "PyTorch gives"),
-}
-
 
 @dataclass(frozen=True)
 class PreciseCell(Cell):

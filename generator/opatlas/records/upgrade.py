@@ -1,6 +1,7 @@
 """All that exists only to read the records of an earlier opatlas. The files stay as they are."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from opatlas.expr.signature import Kernel
@@ -9,6 +10,14 @@ from opatlas.grouping import grouped
 from opatlas.records.cell import Cell
 from opatlas.records.measurement import Measurement, Provenance, Status
 from opatlas.records.tiers import BRONZE, Tier, silver_ulps
+from opatlas.unsupported import Obstacle, Unsupported
+
+_REASONS = {
+    Obstacle.REFERENCE_GRADIENT: "PyTorch has no derivative for the reference",
+    Obstacle.REFERENCE_INPUT: r"PyTorch's reference does not take (?P<dtype>\w+)",
+    Obstacle.REFERENCE_OUTPUT: r"PyTorch's reference returns (?P<culprit>\w+) for (?P<dtype>\w+)",
+}
+"""As records have them that were saved without the fact."""
 
 
 def upgraded(record: Measurement) -> Measurement:
@@ -19,7 +28,16 @@ def upgraded(record: Measurement) -> Measurement:
         record = record.model_copy(update={"accuracy": sampled})
     if _is_outside_its_tier(record):
         record = record.model_copy(update={"matched_unnamed": True})
+    if record.status is Status.UNSUPPORTED and not record.unsupported:
+        record = record.model_copy(update={"unsupported": _fact_in(record.reason or "")})
     return record
+
+
+def _fact_in(reason: str) -> Unsupported | None:
+    for obstacle, pattern in _REASONS.items():
+        if found := re.fullmatch(pattern, reason):
+            return Unsupported(obstacle, **found.groupdict())
+    return None
 
 
 def _is_outside_its_tier(record: Measurement) -> bool:

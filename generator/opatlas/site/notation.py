@@ -99,6 +99,11 @@ def tooltip(record: Measurement) -> str:
     return "; ".join(parts)
 
 
+def opening(text: str) -> str:
+    """As the start of a sentence. `capitalize` would lower the other letters."""
+    return text[:1].upper() + text[1:]
+
+
 def reason(text: str | None) -> Markup:
     """As the end of a sentence, with the commands that it quotes for a terminal set as code."""
     sentence = escape(f"{(text or 'no reason was recorded').rstrip().rstrip('.')}.")

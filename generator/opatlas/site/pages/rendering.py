@@ -32,6 +32,7 @@ from opatlas.site.views.precise import Choice
 from opatlas.site.views.prose import render_prose
 from opatlas.site.views.reproduction import reproduction
 from opatlas.site.views.special_values import special_tables
+from opatlas.words import failures
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ def _environment() -> jinja2.Environment:
         commas=notation.count,
         counted=notation.counted,
         inputs=notation.inputs,
+        opening=notation.opening,
         rate=notation.rate,
         ratio=notation.ratio,
         bar_length=speed.bar_length,
@@ -122,6 +124,7 @@ def _environment() -> jinja2.Environment:
         Phrase=framework_words.Phrase,
         Place=marks.Place,
         ROW_KINDS=row_tables.KINDS,
+        failures=failures,
         layout=layout,
         silver_ulps=silver_ulps,
     )

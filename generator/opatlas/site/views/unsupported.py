@@ -1,6 +1,5 @@
 """The kernels that do not exist, gathered by their reason."""
 
-import re
 from collections.abc import Iterable
 
 from opatlas.catalog.model import Entry
@@ -9,7 +8,8 @@ from opatlas.formats.dtypes import DTYPES
 from opatlas.grouping import grouped
 from opatlas.listings import why_unsupported
 from opatlas.records.cell import Cell
-from opatlas.records.measurement import Status
+from opatlas.records.measurement import Measurement, Status
+from opatlas.words.unsupported import reason
 
 
 def missing_dtypes(entry: Entry, cells: Iterable[Cell]) -> dict[str, str]:
@@ -21,10 +21,10 @@ def missing_dtypes(entry: Entry, cells: Iterable[Cell]) -> dict[str, str]:
     for name, dtype in DTYPES.items():
         records = forward.get(name, [])
         if records and all(record.status is Status.UNSUPPORTED for record in records):
-            reasons[name] = records[0].reason
-        elif reason := why_unsupported(entry, dtype):
-            reasons[name] = reason
-    return {name: _of_any_dtype(reason, name) for name, reason in reasons.items()}
+            reasons[name] = _of_any_dtype(records[0])
+        elif why := why_unsupported(entry, dtype):
+            reasons[name] = reason(why, unnamed=name)
+    return reasons
 
 
 def missing_kernels(cells: list[Cell]) -> dict[tuple[Kernel | None, str], list[str]]:
@@ -33,11 +33,11 @@ def missing_kernels(cells: list[Cell]) -> dict[tuple[Kernel | None, str], list[s
     whole = {record.dtype for record in records if record.kernel is Kernel.FORWARD}
     alike = grouped(
         (r for r in records if r.kernel is Kernel.FORWARD or r.dtype not in whole),
-        lambda r: (None if r.dtype in whole else r.kernel, _of_any_dtype(r.reason, r.dtype)),
+        lambda r: (None if r.dtype in whole else r.kernel, _of_any_dtype(r)),
     )
     return {key: [record.dtype for record in found] for key, found in alike.items()}
 
 
-def _of_any_dtype(reason: str | None, dtype: str) -> str:
-    """Without the dtype's own name, one reason can serve for several."""
-    return re.sub(rf"\b{dtype}\b", "the type", reason or "").replace(" no the ", " no such ")
+def _of_any_dtype(record: Measurement) -> str:
+    why = record.unsupported
+    return reason(why, unnamed=record.dtype) if why else record.reason or ""

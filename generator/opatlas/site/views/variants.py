@@ -15,7 +15,7 @@ from opatlas.records.variants import (
     Share,
     Trait,
 )
-from opatlas.site.notation import counted, ulp
+from opatlas.site.notation import counted, opening, ulp
 
 _TRAITS = {
     Trait.NAN: "{} is NaN",
@@ -66,7 +66,7 @@ def accuracy_in_words(found: RelativeAccuracy | None, names: Sequence[str]) -> s
             f"it keeps the value that the main term loses, for {_inputs(found.kept, names)}"
         )
     sentence = "; ".join(clauses)
-    return f"{sentence[0].upper()}{sentence[1:]}."
+    return f"{opening(sentence)}."
 
 
 def _much_the_same(found: RelativeAccuracy) -> str:
