@@ -64,7 +64,9 @@ class Language:
         template = "rows.j2" if op.by_row else "listing.j2"
         function = self._row_function if op.by_row else self._function
         kernels = op.kernels(dtype)
-        functions = {k: function(op, k, dtype) for k in kernels if k is not Kernel.INPLACE}
+        functions: dict[Kernel, Function] = {
+            k: function(op, k, dtype) for k in kernels if k is not Kernel.INPLACE
+        }
         forward = functions[Kernel.FORWARD]
         return self._render(
             f"{self.folder}/{template}",
