@@ -30,8 +30,8 @@ from opatlas.records.variants import (
     End,
     InputSet,
     InputSpan,
+    Portion,
     RelativeAccuracy,
-    Share,
     VariantResult,
 )
 from opatlas.site.build import build_site
@@ -133,7 +133,7 @@ EVIDENCE = Evidence(
             inputs=1000,
             departing=123,
             departures=Departures(
-                large=InputSet(spans=[InputSpan(Share.ALL, None, End(-1, True))])
+                large=InputSet(spans=[InputSpan(Portion.ALL, None, End(-1, True))])
             ),
             example=WORST,
             tier="bronze",

@@ -23,7 +23,7 @@ from pydantic import (
 )
 
 from opatlas.catalog.frameworks.registry import FRAMEWORKS
-from opatlas.catalog.frameworks.spelling import Spelling, parse_spelling
+from opatlas.catalog.frameworks.spelling import FrameworkSpelling, parse_spelling
 from opatlas.catalog.problems import MAX_PROBLEMS, quoted
 from opatlas.catalog.reference import check_reference
 from opatlas.expr.derivative import by_column
@@ -312,7 +312,7 @@ def _reference(value: object, info: ValidationInfo) -> str:
         return check_reference(_text(value), scope.params, scope.operands or ("x",), scope.by_row)
 
 
-def _spelling(value: object, info: ValidationInfo) -> Spelling:
+def _spelling(value: object, info: ValidationInfo) -> FrameworkSpelling:
     with _scope(info) as scope:
         framework = FRAMEWORKS[str(info.field_name)]
         return parse_spelling(_text(value), framework, scope.params, scope.operands or ("x",))
@@ -377,7 +377,7 @@ BlockLine = Annotated[int | None, WithJsonSchema({})]
 """Of the `emitted` block, which may hold anything, an entry keeps only the line it starts on."""
 Reference = Annotated[str, BeforeValidator(_reference), _string()]
 Spellings = Annotated[
-    tuple[Annotated[Spelling, PlainValidator(_spelling)], ...],
+    tuple[Annotated[FrameworkSpelling, PlainValidator(_spelling)], ...],
     WrapValidator(_spellings),
     WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
 ]

@@ -15,7 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from opatlas.catalog import fields as kinds
 from opatlas.catalog.frameworks.registry import Framework
-from opatlas.catalog.frameworks.spelling import Spelling
+from opatlas.catalog.frameworks.spelling import FrameworkSpelling
 from opatlas.errors import UsageError, did_you_mean
 from opatlas.expr.derivative import derivative
 from opatlas.expr.parse import Expression as Expression
@@ -192,9 +192,9 @@ class Frameworks:
     tensorflow: kinds.Spellings | None = _key("Such as tf.nn.gelu(x).", None)
     numpy: kinds.Spellings | None = _key("Such as np.exp(x).", None)
 
-    def of(self, framework: Framework) -> tuple[Spelling, ...] | None:
+    def of(self, framework: Framework) -> tuple[FrameworkSpelling, ...] | None:
         """Empty if the framework does not offer the op, and None if the entry does not say."""
-        spellings: tuple[Spelling, ...] | None = getattr(self, framework.id)
+        spellings: tuple[FrameworkSpelling, ...] | None = getattr(self, framework.id)
         return spellings
 
 

@@ -10,7 +10,7 @@ from opatlas.records.rows import RowGroup, SpecialRow
 from opatlas.records.tiers import Tier
 
 
-class Share(StrEnum):
+class Portion(StrEnum):
     ALL = "all"
     MOST = "most"
     SOME = "some"
@@ -24,7 +24,7 @@ class End(NamedTuple):
 class InputSpan(NamedTuple):
     """A share of the sampled inputs between two ends. None is no end."""
 
-    share: Share
+    share: Portion
     low: End | None
     high: End | None
 

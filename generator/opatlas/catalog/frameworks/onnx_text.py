@@ -1,14 +1,14 @@
 """A spelling as a model in ONNX's textual syntax: what is run, and what a page prints."""
 
 from opatlas.catalog.frameworks.registry import LATER_ONNX_OPSETS, ONNX_OPSET
-from opatlas.catalog.frameworks.spelling import Call, Node, Operand, Spelling
+from opatlas.catalog.frameworks.spelling import Call, FrameworkSpelling, Node, Placeholder
 from opatlas.expr.signature import Signature
 from opatlas.formats.dtypes import F32, DType
 
 _IR_VERSION = 10
 
 
-def opset(spelling: Spelling) -> int:
+def opset(spelling: FrameworkSpelling) -> int:
     return max(LATER_ONNX_OPSETS.get(name, ONNX_OPSET) for name in spelling.names)
 
 
@@ -17,7 +17,7 @@ def input_names(signature: Signature) -> tuple[str, ...]:
     return tuple(f"x{position}" for position in range(len(signature.inputs)))
 
 
-def onnx_model(spelling: Spelling, signature: Signature, dtype: DType) -> str:
+def onnx_model(spelling: FrameworkSpelling, signature: Signature, dtype: DType) -> str:
     names, steps = input_names(signature), list[str]()
 
     def step(operation: str) -> str:
@@ -25,7 +25,7 @@ def onnx_model(spelling: Spelling, signature: Signature, dtype: DType) -> str:
         return f"t{len(steps) - 1}"
 
     def value(node: Node) -> str:
-        if isinstance(node, Operand):
+        if isinstance(node, Placeholder):
             return names[node.position]
         if not isinstance(node, Call):
             return step(f"CastLike({step(f'Constant<value_float={float(node)}>()')}, {names[0]})")

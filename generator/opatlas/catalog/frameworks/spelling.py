@@ -29,7 +29,7 @@ _OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
 
 
 @dataclass(frozen=True)
-class Operand:
+class Placeholder:
     position: int
 
 
@@ -41,11 +41,11 @@ class Call:
     keywords: tuple[tuple[str, "Node"], ...] = ()
 
 
-Node: TypeAlias = Call | Operand | float | str
+Node: TypeAlias = Call | Placeholder | float | str
 
 
 @dataclass(frozen=True)
-class Spelling:
+class FrameworkSpelling:
     text: str
     """In one layout, with the parameters' values in place of their names."""
     tree: Call
@@ -69,7 +69,7 @@ def _calls(node: object) -> Iterator[Call]:
 
 def parse_spelling(
     text: str, framework: Framework, params: Mapping[str, float], inputs: Sequence[str]
-) -> Spelling:
+) -> FrameworkSpelling:
     """Raises TermError for anything outside the allow-list."""
     text = " ".join(text.splitlines()).strip()
     if len(text) > MAX_LENGTH:
@@ -82,12 +82,14 @@ def parse_spelling(
         raise TermError([(0, f"the spelling is not one Python expression; {way_out}")]) from None
     tree = _Reader(framework, params, inputs).read(source)
     used = {part for call in _calls(tree) for part in (*call.args, *dict(call.keywords).values())}
-    if unused := [name for at, name in enumerate(inputs) if Operand(at) not in used]:
+    if unused := [name for at, name in enumerate(inputs) if Placeholder(at) not in used]:
         raise _fault(source, f"the spelling must call a function of {' and '.join(unused)}")
     assert isinstance(tree, Call)
     written, bound = _unparsed(source), _Bound(params)
     text = _unparsed(bound.visit(source))
-    return Spelling(text, tree, written, tuple(name for name in params if name in bound.named))
+    return FrameworkSpelling(
+        text, tree, written, tuple(name for name in params if name in bound.named)
+    )
 
 
 def _unparsed(source: ast.expr) -> str:
@@ -128,7 +130,7 @@ class _Reader:
             case ast.Constant(value=int() | float() as number):
                 return _finite(node, number)
             case ast.Name(id=name) if name in self.inputs:
-                return Operand(self.inputs.index(name))
+                return Placeholder(self.inputs.index(name))
             case ast.Name(id=name) if name in self.params:
                 return _finite(node, self.params[name])
             case ast.Name(id=name):

@@ -11,8 +11,8 @@ from opatlas.records.variants import (
     InputRegion,
     InputSet,
     InputSpan,
+    Portion,
     RelativeAccuracy,
-    Share,
     Trait,
 )
 from opatlas.site.notation import counted, opening, ulp
@@ -110,12 +110,12 @@ def _conditions(alike: list[Condition]) -> str:
     text = _TRAITS[alike[0].trait].format(*alike[0].operands)
     bounds = {c.at_least: End(c.bound, True) for c in alike if c.bound is not None}
     return (
-        _span(InputSpan(Share.ALL, bounds.get(True), bounds.get(False)), text) if bounds else text
+        _span(InputSpan(Portion.ALL, bounds.get(True), bounds.get(False)), text) if bounds else text
     )
 
 
 def _span(span: InputSpan, name: str) -> str:
-    share, low, high = "" if span.share is Share.ALL else f"{span.share} ", span.low, span.high
+    share, low, high = "" if span.share is Portion.ALL else f"{span.share} ", span.low, span.high
     if low and high and low.value == high.value:
         return f"{name} ≈ {_figure(low.value)}"
     if high:
