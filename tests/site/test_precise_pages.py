@@ -17,7 +17,7 @@ from opatlas.measure.precise.schedule import precise_cells, verify_precise
 from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.evidence import Evidence
-from opatlas.records.precise import Truth
+from opatlas.records.precise import ErrorBasis
 from opatlas.records.throughput import Regime, Throughput
 from opatlas.runtime.probe import probe
 from opatlas.site.build import build_site
@@ -105,7 +105,7 @@ def test_speeds_are_set_side_by_side_and_stale_ones_are_left_out(built, evidence
 def test_a_run_of_all_inputs_says_what_its_f64_value_was(built, evidence):
     def swept(cell):
         whole = {"inputs": 2**32, "exhaustive": True, "part": (1, 1), "checked": 512}
-        record = cell.shown.model_copy(update=whole | {"truth": Truth.PYTORCH_F64})
+        record = cell.shown.model_copy(update=whole | {"truth": ErrorBasis.PYTORCH_F64})
         return replace(cell, measurements=(*cell.measurements, record))
 
     wanted = ("tanh", "c", "f32", Kernel.FORWARD)

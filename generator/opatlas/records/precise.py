@@ -33,7 +33,7 @@ class Breach(Record):
     """`expected` is the exact value, the limit or PyTorch's answer."""
 
 
-class Truth(StrEnum):
+class ErrorBasis(StrEnum):
     """What the errors of a record are taken against."""
 
     ORACLE = "oracle"
@@ -64,7 +64,7 @@ class PreciseMeasurement(Measurement):
     breaches: tuple[Breach, ...] = ()
     limits: int = 0
     """Inputs that were held to a limit."""
-    truth: Truth = Truth.ORACLE
+    truth: ErrorBasis = ErrorBasis.ORACLE
     checked: int = 0
 
     @model_validator(mode="after")
