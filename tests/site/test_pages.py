@@ -25,6 +25,7 @@ from opatlas.records.record import Answer, Example, Match
 from opatlas.records.special_values import SpecialValue
 from opatlas.records.throughput import Peer, Regime, Throughput
 from opatlas.records.tiers import Tier
+from opatlas.records.upgrade import upgraded
 from opatlas.records.variants import (
     Departures,
     End,
@@ -505,7 +506,7 @@ def caveats(cache):
     whole = SAMPLED.model_copy(update={"exhaustive": True})
     cells = cells_of(
         tiered("f64", matched=Match(answer=Answer.STRIDED, value="1.2e+308", ulps=1)),
-        tiered("f32"),
+        upgraded(tiered("f32")),
         tiered("f16", matched=Match(answer=Answer.F64, value="1.1e+308", ulps=0)),
         tiered("bf16", got="1.0", expected="1.01", ulps=1),
         record("relu c f16 forward", inputs=65536, exhaustive=True, accuracy=whole),

@@ -35,7 +35,7 @@ def built(tmp_path_factory):
     planned = list(plan(shipped(), entries, [BACKENDS["c"]], [F32]))
     verifier.verify(planned)
     variants = study_variants(entries[1:], toolchains["c"], cache)
-    evidence = Evidence(resolve_cells(verifier, planned, []), variants)
+    evidence = Evidence(resolve_cells(verifier, planned, []), variants=variants)
     return evidence, build_site(shipped(), entries, evidence, Layout(), cache)
 
 
