@@ -25,22 +25,25 @@ from opatlas.records.record import Answer, Example, Match
 from opatlas.records.special_values import SpecialValue
 from opatlas.records.throughput import Peer, Regime, Throughput
 from opatlas.records.tiers import Tier
+from opatlas.records.upgrade import upgraded
 from opatlas.records.variants import (
     Departures,
     End,
     InputSet,
     InputSpan,
+    Portion,
     RelativeAccuracy,
-    Share,
     VariantResult,
 )
 from opatlas.site.build import build_site
-from opatlas.site.contents import Contents
 from opatlas.site.layout import Layout
-from opatlas.site.marks import Mark, Place, summarise
 from opatlas.site.notation import ratio, ulp
-from opatlas.site.op_pages import op_pages
-from opatlas.site.unsupported import missing_kernels
+from opatlas.site.pages.op import op_pages
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.marks import Mark, Place, summarise
+from opatlas.site.views.unsupported import missing_kernels
+from opatlas.unsupported import Obstacle, Unsupported
+from opatlas.words.unsupported import reason
 
 CATALOG = load_catalog(Path(__file__).parents[2] / "catalog")
 ENTRIES = CATALOG.select(["gelu", "relu"])
@@ -73,9 +76,11 @@ def cells_of(*records):
                 name = f"{entry.id} {backend.id} {dtype} {kernel}"
                 why = why_unsupported(entry, DTYPES[dtype], kernel)
                 if dtype not in backend.emitter.types:
-                    why = why or f"the backend lacks {dtype}"
+                    why = why or Unsupported(Obstacle.BACKEND_DTYPE, dtype)
                 status = Status.UNSUPPORTED if why else Status.UNMEASURED
-                base = record(name, status, reason=why or "no toolchain")
+                base = record(
+                    name, status, reason=reason(why) if why else "no toolchain", unsupported=why
+                )
                 cells.append(resolve(NOW, [base, *(r for r in records if str(r.key) == name)]))
     return tuple(cells)
 
@@ -129,7 +134,7 @@ EVIDENCE = Evidence(
             inputs=1000,
             departing=123,
             departures=Departures(
-                large=InputSet(spans=[InputSpan(Share.ALL, None, End(-1, True))])
+                large=InputSet(spans=[InputSpan(Portion.ALL, None, End(-1, True))])
             ),
             example=WORST,
             tier="bronze",
@@ -424,11 +429,15 @@ def test_a_backends_page_gives_the_reason_for_each_kernel_that_it_lacks(site):
 
 def test_one_reason_serves_for_several_dtypes():
     lacking = (
-        record(f"relu c {d} forward", Status.UNSUPPORTED, reason=f"the backend has no {d}")
+        record(
+            f"relu c {d} forward",
+            Status.UNSUPPORTED,
+            unsupported=Unsupported(Obstacle.BACKEND_DTYPE, d),
+        )
         for d in ("f64", "e4m3")
     )
     found = missing_kernels([resolve(NOW, [one]) for one in lacking])
-    assert found == {(None, "the backend has no such type"): ["f64", "e4m3"]}
+    assert found == {(None, "the backend lacks the type"): ["f64", "e4m3"]}
 
 
 def test_level_zero_is_unmeasured_unless_a_record_says_otherwise(site):
@@ -497,7 +506,7 @@ def caveats(cache):
     whole = SAMPLED.model_copy(update={"exhaustive": True})
     cells = cells_of(
         tiered("f64", matched=Match(answer=Answer.STRIDED, value="1.2e+308", ulps=1)),
-        tiered("f32"),
+        upgraded(tiered("f32")),
         tiered("f16", matched=Match(answer=Answer.F64, value="1.1e+308", ulps=0)),
         tiered("bf16", got="1.0", expected="1.01", ulps=1),
         record("relu c f16 forward", inputs=65536, exhaustive=True, accuracy=whole),

@@ -23,7 +23,7 @@ from opatlas.runtime.probe import probe
 from opatlas.site.build import build_site
 from opatlas.site.layout import Layout
 from opatlas.site.notation import ulp
-from opatlas.site.row_tables import KINDS, apart, failing_rows
+from opatlas.site.views.row_tables import KINDS, apart, failing_rows
 from page_text import rows, words
 
 
@@ -35,7 +35,7 @@ def built(tmp_path_factory):
     planned = list(plan(shipped(), entries, [BACKENDS["c"]], [F32]))
     verifier.verify(planned)
     variants = study_variants(entries[1:], toolchains["c"], cache)
-    evidence = Evidence(resolve_cells(verifier, planned, []), variants)
+    evidence = Evidence(resolve_cells(verifier, planned, []), variants=variants)
     return evidence, build_site(shipped(), entries, evidence, Layout(), cache)
 
 

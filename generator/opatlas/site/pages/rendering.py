@@ -13,26 +13,26 @@ from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.throughput import Peer
 from opatlas.records.tiers import BRONZE, silver_ulps
-from opatlas.site import (
+from opatlas.site import layout, notation
+from opatlas.site.formula import render_formula
+from opatlas.site.plots import Figure
+from opatlas.site.views import (
     definitions,
     framework_words,
-    layout,
     marks,
-    notation,
     provenance,
     row_tables,
     runs,
     speed,
     variants,
 )
-from opatlas.site.code import highlighted
-from opatlas.site.contents import Contents
-from opatlas.site.formula import render_formula
-from opatlas.site.plots import Figure
-from opatlas.site.precise import Choice
-from opatlas.site.prose import render_prose
-from opatlas.site.reproduction import reproduction
-from opatlas.site.special_values import special_tables
+from opatlas.site.views.code import highlighted
+from opatlas.site.views.contents import Contents
+from opatlas.site.views.precise import Choice
+from opatlas.site.views.prose import render_prose
+from opatlas.site.views.reproduction import reproduction
+from opatlas.site.views.special_values import special_tables
+from opatlas.words import failures
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,7 @@ def _environment() -> jinja2.Environment:
         commas=notation.count,
         counted=notation.counted,
         inputs=notation.inputs,
+        opening=notation.opening,
         rate=notation.rate,
         ratio=notation.ratio,
         bar_length=speed.bar_length,
@@ -123,6 +124,7 @@ def _environment() -> jinja2.Environment:
         Phrase=framework_words.Phrase,
         Place=marks.Place,
         ROW_KINDS=row_tables.KINDS,
+        failures=failures,
         layout=layout,
         silver_ulps=silver_ulps,
     )
