@@ -19,7 +19,7 @@ from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cache import Cache
 from opatlas.runtime.probe import probe
 from opatlas.runtime.runner import Toolchain
-from opatlas.site.precise import is_offered
+from opatlas.site.views.precise import is_offered
 from scratch import Project
 
 VERIFY = "verify --precise --backend c --dtype f32"

@@ -5,10 +5,11 @@ import pytest
 
 from opatlas.expr.derivative import derivative
 from opatlas.expr.evaluate import evaluate
-from opatlas.expr.lower import NotComputableError, lower
+from opatlas.expr.lower import lower
 from opatlas.expr.parse import parse
 from opatlas.expr.term import Input, apply
 from opatlas.formats.dtypes import BF16, F32, F64, I8, I32, U8
+from opatlas.unsupported import UnsupportedError
 
 
 def term(text):
@@ -58,7 +59,7 @@ def test_constants_are_rounded_to_the_type_that_computes():
     ],
 )
 def test_a_term_without_a_meaning_on_integers_says_why(text, dtype, cause):
-    with pytest.raises(NotComputableError, match=cause):
+    with pytest.raises(UnsupportedError, match=cause):
         lower(term(text), dtype)
 
 

@@ -11,7 +11,7 @@ from opatlas.measure.departures import Sample
 from opatlas.measure.variants import study_variants
 from opatlas.records.cache import Cache
 from opatlas.runtime.probe import probe
-from opatlas.site.variants import accuracy_in_words, departures_in_words
+from opatlas.site.views.variants import accuracy_in_words, departures_in_words
 
 X = np.array([*np.arange(-400, 401) / 4, -0.0, np.inf, -np.inf, np.nan], np.float32)
 

@@ -10,6 +10,7 @@ from opatlas.cli import options
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType, dtype_named
+from opatlas.words.unsupported import reason
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -105,8 +106,8 @@ def _dispatch_source(
 
     source = dispatch_listing(catalog, backend, entries).source
     for entry in entries if named else ():
-        if reason := backend.why_unsupported(op_spec(entry), F32, Kernel.DISPATCH):
-            raise UsageError(f"{entry.id} is not in the dispatch kernel: {reason}")
+        if why := backend.why_unsupported(op_spec(entry), F32, Kernel.DISPATCH):
+            raise UsageError(f"{entry.id} is not in the dispatch kernel: {reason(why)}")
     return source
 
 

@@ -56,6 +56,7 @@ def verify(
     from opatlas.measure.sweep import MOST_SHARDS
     from opatlas.measure.verify.request import VerifyRequest
     from opatlas.records.cell import status_document
+    from opatlas.words.failures import entry_failures
     from opatlas.yardstick.inputs import covers_every_value
 
     deadline = options.parse_deadline(minutes)
@@ -84,7 +85,7 @@ def verify(
     binding = [cell for cell in cells if cell.is_binding]
 
     _say_unswept(run.unswept)
-    problems = [line for check in checks for line in check.failures]
+    problems = [line for check in checks for line in entry_failures(check)]
     problems += _failures(binding) + _unmet(required, verifier.toolchains, local)
     if as_json:
         document = status_document((), cells) if precise else status_document(cells)
@@ -127,6 +128,8 @@ def _not_offered(cells: Sequence["Cell"], binding: Sequence["Cell"]) -> Iterator
 
 def _failures(cells: Sequence["Cell"]) -> list[str]:
     """One wrong term fails a hundred cells alike. f32 forward tells it best, and comes first."""
+    from opatlas.words.failures import cell_failure
+
     lines: list[str] = []
     failed = [cell.shown for cell in cells if cell.shown.failed]
     for op in dict.fromkeys(record.op for record in failed):
@@ -134,7 +137,7 @@ def _failures(cells: Sequence["Cell"]) -> list[str]:
             (record for record in failed if record.op == op),
             key=lambda record: (record.dtype != "f32", record.kernel is Kernel.INPLACE),
         )
-        lines += [record.failure for record in own[:_FAILURES_SHOWN_AN_OP]]
+        lines += [cell_failure(record) for record in own[:_FAILURES_SHOWN_AN_OP]]
         if (more := len(own) - _FAILURES_SHOWN_AN_OP) > 0:
             lines.append(f"{op}: {more} more cells fail; --json lists them")
     return lines

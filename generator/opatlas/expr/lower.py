@@ -5,14 +5,10 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from opatlas.errors import OpatlasError
 from opatlas.expr.primitives import PRIMITIVES, Kind
 from opatlas.expr.term import Apply, Const, Input, Term, apply, postorder, rewrite
 from opatlas.formats.dtypes import F32, DType
-
-
-class NotComputableError(OpatlasError):
-    """The term has no meaning in this dtype."""
+from opatlas.unsupported import Obstacle, Unsupported, UnsupportedError
 
 
 @dataclass(frozen=True)
@@ -106,12 +102,12 @@ def _on_integers(node: Term, dtype: DType) -> Term:
     if isinstance(node, Const) and not (
         float(node.value).is_integer() and int(node.value) in dtype.integer_range
     ):
-        raise NotComputableError(f"the term's constant {node.value:g} does not fit {dtype}")
+        raise UnsupportedError(Unsupported(Obstacle.CONSTANT_RANGE, dtype.name, f"{node.value:g}"))
     if not isinstance(node, Apply):
         return node
     primitive, args = node.primitive, node.args
     if not PRIMITIVES[primitive].integer:
-        raise NotComputableError(f"the term's {primitive} has no meaning on integers")
+        raise UnsupportedError(Unsupported(Obstacle.FLOAT_PRIMITIVE, culprit=primitive))
     a = args[0]
     if primitive == "sel" and isinstance(a, Apply) and a.primitive == "is_nan":
         return args[2]

@@ -14,8 +14,8 @@ from opatlas.records.variants import (
     End,
     InputSet,
     InputSpan,
+    Portion,
     RelativeAccuracy,
-    Share,
 )
 
 SLIGHT = silver_ulps(F32)  # in ULP: a departure that is put down to rounding
@@ -126,7 +126,9 @@ def _spans(sizes: Array, chosen: Array, shares: bool) -> list[InputSpan]:
     for run in np.split(positions, [int(gaps.argmax()) + 1] if parted else []):
         first, last = run[0], run[-1]
         full = len(run) / (last - first + 1)
-        share = Share.ALL if full == 1 or not shares else Share.MOST if full > 0.5 else Share.SOME
+        share = (
+            Portion.ALL if full == 1 or not shares else Portion.MOST if full > 0.5 else Portion.SOME
+        )
         # A span with holes only bounds its inputs, so one that ends near the sample's end is open.
         reach = 0 if full == 1 else _NEAR_THE_END
         low = _ZERO if first <= reach else _end(sizes[first], sizes[first - 1])

@@ -13,6 +13,8 @@ from opatlas.listings import dispatch_listing, listing, why_backend_lacks, why_u
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import CellKey, Lack, Measurement, Status
 from opatlas.runtime.runner import Toolchain
+from opatlas.unsupported import Unsupported
+from opatlas.words.unsupported import reason
 from opatlas.yardstick.pytorch import why_no_reference
 from opatlas.yardstick.shapes import truth_for
 from opatlas.yardstick.truth import FailedInputs, FailedRows, Truth
@@ -30,7 +32,7 @@ class PlannedCell:
     dtype: DType
     kernel: Kernel
     fingerprint: str = ""
-    unsupported: tuple[Lack, str] | None = None
+    unsupported: tuple[Lack, Unsupported] | None = None
     act: int = 0
     earlier_failures: FailedInputs = ()
     """The bits of inputs on which a saved run of this op failed."""
@@ -53,6 +55,10 @@ class PlannedCell:
     def record(self, status: Status, **fields: Any) -> Measurement:
         key = self.key._asdict()
         return self.model(**key, fingerprint=self.fingerprint, status=status, **fields)
+
+    def lacking(self, lack: Lack, why: Unsupported, **fields: Any) -> Measurement:
+        fields |= {"lack": lack, "unsupported": why, "reason": reason(why)}
+        return self.record(Status.UNSUPPORTED, **fields)
 
     def source(self, catalog: Catalog) -> str:
         """The text that the site lists for this cell, which is the text that is run."""
@@ -92,10 +98,10 @@ def plan(
 def _listed(entry: Entry, backend: Backend, dtype: DType) -> Iterator[PlannedCell]:
     for kernel in LISTED_KERNELS:
         cell = PlannedCell(entry, backend.id, dtype, kernel)
-        if reason := why_unsupported(entry, dtype, kernel):
-            yield replace(cell, unsupported=(Lack.OP, reason))
-        elif reason := why_backend_lacks(entry, backend, dtype):
-            yield replace(cell, unsupported=(Lack.BACKEND, reason))
+        if why := why_unsupported(entry, dtype, kernel):
+            yield replace(cell, unsupported=(Lack.OP, why))
+        elif why := why_backend_lacks(entry, backend, dtype):
+            yield replace(cell, unsupported=(Lack.BACKEND, why))
         else:
             code = listing_fingerprint(entry, backend, dtype)
             tested = fingerprint(code, kernel.value, _yardstick(entry, dtype, kernel))

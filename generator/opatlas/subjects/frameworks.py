@@ -14,7 +14,7 @@ import numpy as np
 from opatlas.catalog.frameworks import registry
 from opatlas.catalog.frameworks.onnx_text import input_names, onnx_model
 from opatlas.catalog.frameworks.registry import Framework
-from opatlas.catalog.frameworks.spelling import Call, Node, Operand, Spelling
+from opatlas.catalog.frameworks.spelling import Call, FrameworkSpelling, Node, Placeholder
 from opatlas.catalog.model import Entry
 from opatlas.catalog.reference import reference_for
 from opatlas.errors import OpatlasError, is_passing
@@ -88,7 +88,11 @@ class Session:
         return name
 
     def run(
-        self, entry: Entry, spelling: Spelling | None, signature: Signature, given: Sequence[Array]
+        self,
+        entry: Entry,
+        spelling: FrameworkSpelling | None,
+        signature: Signature,
+        given: Sequence[Array],
     ) -> Array:
         """Each output's bits; the reference's if there is no spelling. Raises RefusalError."""
         arrays, dtype = self.arrays, self.dtype
@@ -114,7 +118,9 @@ class Session:
                 raise RefusalError("it does not give one value for each element")
         return np.stack(list(map(arrays.to_bits, outputs)))
 
-    def _function(self, entry: Entry, spelling: Spelling | None, signature: Signature) -> Function:
+    def _function(
+        self, entry: Entry, spelling: FrameworkSpelling | None, signature: Signature
+    ) -> Function:
         if spelling is None:
             return reference_for(str(entry.reference), entry.params, True, entry.operands)
         if self.framework.is_graph:
@@ -123,7 +129,7 @@ class Session:
 
     def _value(self, node: Node, inputs: Sequence[Any]) -> Any:
         if not isinstance(node, Call):
-            return inputs[node.position] if isinstance(node, Operand) else node
+            return inputs[node.position] if isinstance(node, Placeholder) else node
         if isinstance(node.callee, str):
             function = _resolved(self.framework, node.callee)
         else:

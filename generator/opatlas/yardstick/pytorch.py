@@ -17,6 +17,8 @@ from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, decode, encode
 from opatlas.runtime.machine import cpu_name
+from opatlas.unsupported import Obstacle, Unsupported, UnsupportedError
+from opatlas.words.unsupported import reason
 from opatlas.yardstick.inputs import Inputs
 
 _OLDEST = (2, 11)
@@ -30,8 +32,11 @@ _SPELLING_NOISE = 64
 """In epsilons, relatively: how far rounding may set two spellings of one value apart."""
 
 
-class NoSuchReferenceError(OpatlasError):
+class NoSuchReferenceError(UnsupportedError):
     """PyTorch has no such kernel: it does not return this integer type, or has no derivative."""
+
+    def __str__(self) -> str:
+        return reason(self.why)
 
 
 @functools.cache
@@ -164,7 +169,7 @@ def _backward(
             raise _failure(reference, error) from error
         if reference != entry.reference:
             raise OpatlasError(f"PyTorch has no derivative for `{reference}`") from None
-        raise NoSuchReferenceError("PyTorch has no derivative for the reference") from None
+        raise NoSuchReferenceError(Unsupported(Obstacle.REFERENCE_GRADIENT)) from None
 
 
 def _forward(entry: Entry, reference: str | None, tensors: list[Any], compute: DType) -> Any:
@@ -174,13 +179,13 @@ def _forward(entry: Entry, reference: str | None, tensors: list[Any], compute: D
     except _REFUSALS as error:
         if compute.is_float or is_passing(error):
             raise _failure(reference, error) from error
-        raise NoSuchReferenceError(f"PyTorch's reference does not take {compute}") from None
+        raise NoSuchReferenceError(Unsupported(Obstacle.REFERENCE_INPUT, compute.name)) from None
     if getattr(y, "shape", None) != tensors[0].shape:
         raise OpatlasError(f"the reference `{reference}` does not give one value for each x")
     if y.dtype != tensors[0].dtype:
         returned = str(y.dtype).removeprefix("torch.")
-        problem = OpatlasError if compute.is_float else NoSuchReferenceError
-        raise problem(f"PyTorch's reference returns {returned} for {compute}")
+        why = Unsupported(Obstacle.REFERENCE_OUTPUT, compute.name, returned)
+        raise OpatlasError(reason(why)) if compute.is_float else NoSuchReferenceError(why)
     return y
 
 

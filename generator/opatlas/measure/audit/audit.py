@@ -23,6 +23,7 @@ from opatlas.measure.audit.sample import notable_rows, sample, with_operands
 from opatlas.measure.audit.screening import screened
 from opatlas.measure.rows.audit import audit_rows
 from opatlas.records.cache import Cache
+from opatlas.words import unsupported
 from opatlas.yardstick.exact.oracle import has_oracle
 from opatlas.yardstick.inputs import Inputs, covers_every_value, inputs_for
 from opatlas.yardstick.pytorch import pytorch_description, why_no_reference
@@ -46,8 +47,8 @@ def audit(
     published, entry = entry, entry.with_params(params)
     if entry.params != published.params:  # The bounds are stated for the entry's own.
         entry = replace(entry, bounds=None)
-    if reason := why_unsupported(entry, dtype, kernel):
-        raise UsageError(f"{entry.id} has no {dtype} {kernel} kernel: {reason}")
+    if why := why_unsupported(entry, dtype, kernel):
+        raise UsageError(f"{entry.id} has no {dtype} {kernel} kernel: {unsupported.reason(why)}")
     _check(criteria, entry, source, dtype, kernel)
     if reason := why_no_reference(entry):
         raise UsageError(f"{entry.id} cannot be audited: {reason}")

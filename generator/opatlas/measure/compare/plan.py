@@ -6,7 +6,7 @@ from typing import Any
 
 from opatlas.catalog.frameworks.onnx_text import opset
 from opatlas.catalog.frameworks.registry import FRAMEWORKS, PYTORCH, Framework
-from opatlas.catalog.frameworks.spelling import Spelling
+from opatlas.catalog.frameworks.spelling import FrameworkSpelling
 from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import DType
@@ -29,7 +29,7 @@ _STALE = "the reference, terms, inputs or grading have changed since it was meas
 class Planned:
     entry: Entry
     framework: Framework
-    spelling: Spelling | None
+    spelling: FrameworkSpelling | None
     """None for the entry's reference."""
     dtype: DType
     kernel: Kernel

@@ -37,7 +37,7 @@ def measure(module: Module, job: Job) -> Measurement:
     try:
         _ = sample.yardstick.contiguous
     except NoSuchReferenceError as error:
-        return cell.record(Status.UNSUPPORTED, reason=str(error), lack=Lack.OP, provenance=source)
+        return cell.lacking(Lack.OP, error.why, provenance=source)
     subject = subject_of(module, cell)
     allow(kernel_time_limit())
     results = [subject.checked(sample.inputs), *(subject.run(s.inputs) for s in further)]

@@ -15,6 +15,7 @@ from opatlas.measure.task import Fresh
 from opatlas.records.cache import Cache
 from opatlas.records.precise import PreciseMeasurement
 from opatlas.records.saved import load_saved
+from opatlas.words.failures import cell_failure, entry_failures
 
 
 def recorded_caveats(
@@ -26,7 +27,7 @@ def recorded_caveats(
     saved = load_saved(catalog.root, [entry.id])
     check = known_check(entry, cache, saved.entry_checks)
     if check and check.failed:
-        raise _refusal(entry, "the entry fails its own checks", list(check.failures))
+        raise _refusal(entry, "the entry fails its own checks", list(entry_failures(check)))
     fresh = Fresh([*last_records(catalog, cache, planned), *saved.precise]).of(*planned)
     if failed := [r for r in fresh if r.breaches or (r.failed and r.backend == backend.id)]:
         raise _refusal(entry, f"they failed in {dtype}", _failure(failed, backend))
@@ -57,7 +58,7 @@ def _failure(failed: Sequence[PreciseMeasurement], backend: Backend) -> list[str
     mend = "give the entry better terms under `precise`" if record.breaches else "mend the cause"
     same = [f"{backend.id} computes the same terms"] * (record.backend != backend.id)
     ordinary = "or leave out --precise for the ordinary kernels"
-    return [record.failure, *same, f"{mend} and run `{again}`, {ordinary}"]
+    return [cell_failure(record), *same, f"{mend} and run `{again}`, {ordinary}"]
 
 
 def _refusal(entry: Entry, why: str, details: Sequence[str]) -> OpatlasError:

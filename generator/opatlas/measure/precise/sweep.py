@@ -28,7 +28,7 @@ from opatlas.measure.task import provenance
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import Measurement, Status
-from opatlas.records.precise import PreciseMeasurement, Truth
+from opatlas.records.precise import ErrorBasis, PreciseMeasurement
 from opatlas.runtime.jobs import Store
 from opatlas.runtime.runner import Pointer, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
@@ -101,7 +101,7 @@ def _run(task: SweepShare) -> Measurement:
         inputs=total,
         limits=standard.limit_count,
         accuracy=sampled.accuracy.model_copy(update=own),
-        truth=Truth.PYTORCH_F64,
+        truth=ErrorBasis.PYTORCH_F64,
         checked=len(x),
     )
 

@@ -45,7 +45,7 @@ def measure(module: Module, job: Job) -> Measurement:
             truth.ask_reference(job.cache)
     except NoSuchReferenceError as error:
         source = provenance(toolchain)
-        return cell.record(Status.UNSUPPORTED, reason=str(error), lack=Lack.OP, provenance=source)
+        return cell.lacking(Lack.OP, error.why, provenance=source)
     if toolchain.cannot_run:
         source = provenance(toolchain)
         return cell.record(Status.COMPILED, reason=toolchain.cannot_run, provenance=source)

@@ -25,15 +25,16 @@ def resolve_cells(
     fresh = Fresh(r for own in by_cell.values() for r in own if r.lack).of(*planned)
     # What the op lacks, it lacks on the backends that could not run here too.
     ruled_out = {
-        (record.op, record.dtype, record.kernel): record.reason
+        (record.op, record.dtype, record.kernel): record
         for record in (*verifier.records.values(), *fresh)
         if record.lack is Lack.OP
     }
     cells = []
     for cell in planned:
         local = [*cached_sweeps(verifier, cell), verifier.records[cell.key]]
-        if reason := ruled_out.get((cell.entry.id, cell.dtype.name, cell.kernel)):
-            local.append(cell.record(Status.UNSUPPORTED, reason=reason, lack=Lack.OP))
+        if other := ruled_out.get((cell.entry.id, cell.dtype.name, cell.kernel)):
+            why = other.model_dump(include={"reason", "lack", "unsupported"})
+            local.append(cell.record(Status.UNSUPPORTED, **why))
         records = join_shards([*local, *by_cell.get(cell.key, ())])
         cells.append(resolve(cell.fingerprint, _with_current_accuracy(cell, records)))
     return tuple(cells)

@@ -122,8 +122,7 @@ class Verifier:
 
     def _without_running(self, cell: PlannedCell) -> Measurement | None:
         if cell.unsupported:
-            lack, reason = cell.unsupported
-            return cell.record(Status.UNSUPPORTED, reason=reason, lack=lack)
+            return cell.lacking(*cell.unsupported)
         toolchain = self.toolchains[cell.backend_id]
         why = toolchain if isinstance(toolchain, str) else cell.why_not_with(toolchain)
         return cell.record(Status.UNMEASURED, reason=why) if why else None
