@@ -58,11 +58,14 @@ def save_each(root, records):
 
 
 def test_runs_that_save_at_once_lose_nothing(tmp_path):
-    records = [r for r in load_saved(ROOT / "catalog", ["relu"]).measurements if not r.part]
+    shipped = load_saved(ROOT / "catalog", ["relu"]).measurements
+    records = [record for record in shipped if record.provenance.device_kind == "gpu"]
+    (alone := tmp_path / "alone").mkdir()
+    save(alone, records)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(save_each, [tmp_path] * 4, [records[i::4] for i in range(4)]))
     for path in tmp_path.glob("results/*/*"):
-        assert path.read_bytes() == (H100 / path.name).read_bytes()
+        assert path.read_bytes() == (alone / path.relative_to(tmp_path)).read_bytes()
     assert len(load_saved(tmp_path, ["relu"]).measurements) == len(records) > 50
 
 
@@ -76,8 +79,9 @@ def test_a_cache_that_cannot_be_written_changes_no_result(tmp_path):
 
 
 def test_an_error_is_saved_beside_a_measurement_until_the_next_one(tmp_path):
-    good = load_saved(ROOT / "catalog", ["neg"]).measurements[0]
-    error = good.model_copy(update={"status": Status.ERROR, "tier": None, "reason": "killed"})
+    good = next(r for r in load_saved(ROOT / "catalog", ["neg"]).measurements if r.tier)
+    own = good.model_dump(include={*good.key._fields, "fingerprint", "provenance"})
+    error = type(good)(**own, status=Status.ERROR, reason="killed")
     for record, statuses in ((good, 1), (error, 2), (good, 1)):
         save(tmp_path, [record])
         kept = load_saved(tmp_path, ["neg"]).measurements

@@ -107,13 +107,16 @@ def test_without_pytorch_the_cell_says_why(project):
     assert "PyTorch is missing" in cells(done)["relu", "f32", "forward"]["reason"]
 
 
-def test_cuda_without_a_gpu_is_compiled_and_neither_saved_nor_enough(project):
+def test_cuda_without_a_gpu_is_compiled_which_is_saved_as_that_and_is_not_enough(project):
     command = "verify neg --backend cuda_c --dtype f32 --json --save --require cuda_c"
     done = project.run_apart(command, CUDA_VISIBLE_DEVICES="")
     if statuses(done, "neg") == {"unmeasured"}:
         pytest.skip("NVRTC is missing")
     assert (done.returncode, statuses(done, "neg")) == (1, {"compiled"})
-    assert not list(project.folder.glob("catalog/results/*/*.cuda_c.json"))
+    (file,) = project.folder.glob("catalog/results/*/*.cuda_c.json")
+    assert file.parent.name == "no-device" and '"measured"' not in file.read_text()
+    again = project.run(f"{command} --missing", CUDA_VISIBLE_DEVICES="")
+    assert (again.returncode, statuses(again, "neg")) == (1, {"compiled"})
 
 
 def test_shards_divide_the_ops_and_their_saved_files_merge(project):

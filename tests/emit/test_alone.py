@@ -36,7 +36,12 @@ def check_files(command, listings, folder):
 
 
 def check_c(listings, folder):
-    check_files(["cc", *BACKENDS["c"].flags, "-Wall", "-Wextra", "-Werror"], listings, folder)
+    """Only f16 listings differ with the CPU, by a header that takes a second to read."""
+    command = ["cc", *BACKENDS["c"].flags, "-Wall", "-Wextra", "-Werror"]
+    check_files([word for word in command if word != "-march=native"], listings, folder)
+    if native := [each for each in listings if "immintrin.h" in each.source]:
+        uses = {frozenset(re.findall(r"\b(?:_mm|_cvt)\w+", each.source)): each for each in native}
+        check_files(command, list(uses.values()), folder)
 
 
 def check_opencl(listings, folder):
@@ -98,6 +103,10 @@ def listings_of(entries, backend):
     ]
 
 
+WITH_HEADERS = "c", "cuda_c", "opencl_c"
+"""Their front ends are slow to start, so listings with the same `needs` are compiled once."""
+
+
 def needs(each, backend):
     """Its headers, and each name that a header or a helper could give it.
 
@@ -114,8 +123,7 @@ def needs(each, backend):
 def test_every_shipped_listing_compiles_alone(backend, tmp_path):
     listings = listings_of(shipped().entries, backend)
     assert len(listings) >= 6 * len(shipped().entries)
-    # These front ends read long headers for each file, so listings that name the same are one.
-    if backend in ("c", "cuda_c", "opencl_c"):
+    if backend in WITH_HEADERS:
         listings = list({needs(each, backend): each for each in listings}.values())
     FRONT_ENDS[backend](listings, tmp_path)
 
@@ -127,7 +135,7 @@ def test_a_listing_that_leans_on_the_one_before_it_is_refused(backend, tmp_path)
     lender = Listing(f"lender.{BACKENDS[backend].extension}", lent)
     leaning = Listing(whole.filename, whole.source.replace(lent, ""))
     FRONT_ENDS[backend]([Listing(whole.filename, lent + leaning.source)], tmp_path)
-    assert needs(leaning, backend) != needs(whole, backend)
+    assert backend not in WITH_HEADERS or needs(leaning, backend) != needs(whole, backend)
     with pytest.raises(CompileError):
         FRONT_ENDS[backend]([lender, leaning], tmp_path)
 

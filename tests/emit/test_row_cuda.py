@@ -11,8 +11,7 @@ from kernels import SimulatedGrid, cuda_on_host, machine_code, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F16, F32
-from opatlas.harness.rows import RowTrial, run_rows
-from opatlas.harness.trials import Stage
+from opatlas.harness.trials import Stage, Trial
 from opatlas.listings import Request, listing, listing_of
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
@@ -26,7 +25,7 @@ ROW_OPS = [entry.id for entry in shipped().entries if entry.by_row]
 
 
 def assert_agrees(kernel, entry, rows):
-    got = run_rows(kernel, rows)
+    got = kernel.run(rows)
     grade = Graded(got, RowYardstick(entry, rows)).grade()
     assert grade.tier is not Tier.MISMATCH, (kernel.symbol, grade.example)
     return got
@@ -74,8 +73,8 @@ def test_neither_alignment_nor_the_number_of_blocks_changes_a_bit(dtype, softmax
     kernel = softmax(dtype, Kernel.BACKWARD)
     usual, every = assert_agrees(kernel, entry, rows), np.arange(len(rows))
     for array in kernel.signature.arguments:
-        trial = RowTrial(Stage.UNALIGNED, every, rows.size, {array: 1}, length=0, cols=rows.cols)
-        assert (run_rows(kernel, rows, trial) == usual).all(), array
+        trial = Trial(Stage.UNALIGNED, every, rows.size, {array: 1}, cols=rows.cols)
+        assert (kernel.run(rows, trial) == usual).all(), array
 
 
 MAIN = """

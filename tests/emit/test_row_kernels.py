@@ -25,7 +25,6 @@ from opatlas.expr.primitives import PRIMITIVES
 from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import encode, to_f64
-from opatlas.harness.rows import run_rows
 from opatlas.listings import Request, listing, listing_of
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
@@ -82,7 +81,7 @@ def test_any_term_agrees_with_pytorch(shape, backend):
     for dtype, kind in ((dtype, kind) for dtype in (F32, F16) for kind in LISTED_KERNELS):
         rows = rows_of(entry, dtype, kind, 133, [RowKind.NORMAL])
         kernel = emitted_kernel(module_of(backend), entry, dtype, kind)
-        grade = Graded(run_rows(kernel, rows), RowYardstick(entry, rows)).grade()
+        grade = Graded(kernel.run(rows), RowYardstick(entry, rows)).grade()
         assert grade.tier is not Tier.MISMATCH, (dtype.name, kind, grade.example)
 
 
@@ -145,9 +144,9 @@ def test_an_input_may_have_any_name_of_the_listing(backend):
     module = build(backend, sources)
     rows = rows_of(entries[0], F32, Kernel.FORWARD, 300, [RowKind.NORMAL])
     kernels = [emitted_kernel(module, entry, F32, Kernel.FORWARD) for entry in entries]
-    expected = run_rows(kernels[0], rows)
+    expected = kernels[0].run(rows)
     for entry, kernel in zip(entries, kernels, strict=True):
-        assert (run_rows(kernel, rows) == expected).all(), entry.operands
+        assert (kernel.run(rows) == expected).all(), entry.operands
 
 
 SOFTMAX = "let(e, call(exp, sub(x, row_max(x))), div(e, row_sum(e)))"
@@ -159,7 +158,7 @@ def test_c_gives_the_same_for_terms_that_it_kept_and_those_that_it_computed_agai
     assert "kept[8192]" in listing(entry, BACKENDS["c"], dtype).source
     period = rows_of(entry, dtype, Kernel.FORWARD, 100, [RowKind.NORMAL])
     rows = replace(period, arrays=(np.tile(period.arrays[0], 95),))
-    got = run_rows(kernels_of(entry, "c", [dtype])(dtype, Kernel.INPLACE), rows)
+    got = kernels_of(entry, "c", [dtype])(dtype, Kernel.INPLACE).run(rows)
     assert (got == np.tile(got[..., :100], 95)).all()
     assert Graded(got, RowYardstick(entry, rows)).grade().tier is not Tier.MISMATCH
 

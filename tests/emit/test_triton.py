@@ -18,7 +18,6 @@ from opatlas.expr.primitives import PRIMITIVES, REDUCTIONS
 from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import BF16, F16, F32, F64
 from opatlas.formats.numerics import decode, encode, same_bits
-from opatlas.harness.rows import run_rows
 from opatlas.harness.subject import OutOfBoundsError
 from opatlas.listings import emitted_block, listing, precise_listing
 from opatlas.measure.plan import module_fingerprint
@@ -60,7 +59,7 @@ def test_a_shipped_op_over_rows_does_so_too():
     kernel = kernels_of(entry, "triton", [BF16])
     for kind in LISTED_KERNELS:
         rows = rows_of(entry, BF16, kind, 1100, [RowKind.NORMAL, RowKind.CONSTANT])
-        got = run_rows(kernel(BF16, kind), rows)
+        got = kernel(BF16, kind).run(rows)
         result = Graded(got, RowYardstick(entry, rows)).grade()
         assert result.tier is not Tier.MISMATCH, (kind, result.example)
 

@@ -70,8 +70,12 @@ def test_a_wrong_edit_of_an_entry_is_run_and_fails_the_default_build(project, ca
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
-        ("emit/c/listing.j2", "    if ({{ any_null(s) }}) return;", "    if (n) return;"),
-        ("yardstick/agreement.py", "    dtype, expected = ", "    got = ~got; dtype, expected = "),
+        ("emit/c/listing.j2", "    if ({{ nothing_to_do(s) }}) return;", "    if (n) return;"),
+        (
+            "yardstick/agreement.py",
+            "        return GOLD",
+            "        return Grade(Tier.MISMATCH, 1, 1, None)",
+        ),
     ],
 )
 def test_no_saved_run_stands_in_after_an_edit_of_a_template_or_the_grading(

@@ -13,7 +13,6 @@ from opatlas.measure.bench.freshness import marked
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.plan import plan_precise
 from opatlas.records.saved import load_saved
-from opatlas.yardstick.error import is_current
 
 STALE_ON_GPUS = {"gelu_tanh", "hardswish", "tanhshrink"}
 """Ops whose kernels have changed since a GPU ran them."""
@@ -65,7 +64,7 @@ def test_every_exact_error_is_fresh(saved, cells):
     outdated = {
         (record.op, record.kernel)
         for record, cell in graded
-        if not is_current(record.accuracy, cell.entry, cell.dtype, cell.kernel)
+        if record.accuracy.fingerprint != cell.truth.error_fingerprint
     }
     assert len(graded) > 2000
     assert outdated == {(op, "backward") for op in OUTDATED_GRADIENTS}

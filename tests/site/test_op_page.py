@@ -134,7 +134,8 @@ def test_pytorch_is_not_blamed_when_the_reference_is_another_function(page, veri
 
 
 def test_a_variants_card_says_which_kernel_ran(page):
-    ran = {"backend": "c", "device": "Cpu 9", "toolchain": "cc 1", "inputs": 9, "departing": 0}
+    source = {"device": "Cpu 9", "device_kind": "cpu", "toolchain": "cc 1", "date": "2020-02-03"}
+    ran = {"backend": "c", "fingerprint": "f", "provenance": source, "inputs": 9, "departing": 0}
     text = words(page("gelu", variants=(VariantResult(op="gelu", variant="erfc", **ran),)))
-    assert "The f32 forward kernel in C only" in text
+    assert "The f32 forward kernel in C only, on Cpu 9, with cc 1, on 2020-02-03" in text
     assert "Nothing here speaks for the variant's backward kernel" in text

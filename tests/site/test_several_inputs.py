@@ -34,7 +34,7 @@ def evidence(cache):
     planned = list(plan(shipped(), entries, [BACKENDS["c"]], [DTYPES["f32"], DTYPES["e4m3"]]))
     verifier.verify(planned)
     variants = study_variants(entries[-1:], toolchains["c"], cache)
-    return entries, Evidence(resolve_cells(verifier, planned, []), variants)
+    return entries, Evidence(resolve_cells(verifier, planned, []), variants=variants)
 
 
 @pytest.fixture(scope="module")

@@ -165,7 +165,7 @@ def _backward(
     try:
         return y.detach(), list(torch.autograd.grad(y, varying, tensors[-1]))
     except RuntimeError as error:
-        if not _NO_DERIVATIVE.search(str(error)):
+        if varying and not _NO_DERIVATIVE.search(str(error)):
             raise _failure(reference, error) from error
         if reference != entry.reference:
             raise OpatlasError(f"PyTorch has no derivative for `{reference}`") from None

@@ -29,6 +29,10 @@ class Framework:
         """Whether a spelling is a graph of operators, and not Python."""
         return not self.imports
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Frameworks compare by identity, so a worker must get its own registry's, and no copy.
+        return framework_named, (self.id,)
+
 
 def _under(prefix: str, names: str) -> frozenset[str]:
     return frozenset(prefix + name for name in names.split())
