@@ -66,7 +66,9 @@ def test_the_default_gelu_of_jax_is_the_tanh_form(row):
     assert float(example["got"]) == pytest.approx(tanh_form, rel=1e-6)
     assert float(example["expected"]) == pytest.approx(x / 2 * (1 + math.erf(x / 2**0.5)), rel=1e-6)
     assert "different_function" in row("jax.nn.gelu(x)", kernel="backward")["causes"]
-    assert row("jax.nn.gelu(x, approximate=False)")["causes"] == ["flushes_subnormals"]
+    # Whether PyTorch's negative tail is -0 or +0 depends on its vector code.
+    causes = set(row("jax.nn.gelu(x, approximate=False)")["causes"])
+    assert causes - {"signed_zero"} == {"flushes_subnormals"}
 
 
 def test_jax_flushes_subnormals_and_nothing_else_is_blamed_for_it(row):

@@ -36,7 +36,7 @@ def test_without_a_gpu_its_cells_are_compiled(tmp_path, monkeypatch):
 
 def test_without_triton_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "triton", None)
-    with pytest.raises(UnavailableError, match="missing; run `make tools`, or .* `triton`"):
+    with pytest.raises(UnavailableError, match=r"missing; run `make tools`, or .* `triton`"):
         runner.TritonRunner(())
 
 

@@ -20,6 +20,7 @@ def check(
     """Report every problem in entries, as file:line:col: message."""
     from opatlas.catalog.check import check_files, files_to_check
     from opatlas.grouping import grouped
+    from opatlas.records.cache import Cache
     from opatlas.records.saved import damaged_results
 
     paths = files_to_check(files or [], catalog)
@@ -30,7 +31,7 @@ def check(
         message
         for folder, own in grouped(paths, lambda path: path.parent).items()
         if folder.name == "ops"
-        for message in damaged_results(folder.parent, (path.stem for path in own))
+        for message in damaged_results(folder.parent, (path.stem for path in own), Cache.default())
     ]
     for message in damaged:
         print(message)

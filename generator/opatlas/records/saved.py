@@ -6,7 +6,7 @@ of one run, merge without conflict. A record is one line, for the sake of diffs.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,9 @@ from pydantic_core import to_json
 from opatlas.errors import OpatlasError
 from opatlas.files import locked, write_atomically
 from opatlas.grouping import grouped
+from opatlas.records.cache import Cache
 from opatlas.records.entry_check import EntryCheck
+from opatlas.records.fingerprint import fingerprint
 from opatlas.records.frameworks import FrameworkResult
 from opatlas.records.measurement import Measurement, Status
 from opatlas.records.precise import PreciseMeasurement
@@ -85,15 +87,22 @@ def load_saved(catalog_root: Path, ops: Iterable[str]) -> Saved:
     )
 
 
-def damaged_results(catalog_root: Path, ops: Iterable[str]) -> Iterator[str]:
-    """What `load_saved` would refuse, for each such file."""
-    wanted = set(ops)
-    for path in _paths(catalog_root):
+def damaged_results(catalog_root: Path, ops: Iterable[str], cache: Cache) -> list[str]:
+    """What `load_saved` would refuse, for each such file. A sound set is parsed only once."""
+    wanted, problems = set(ops), []
+    paths = [path for path in _paths(catalog_root) if _op(path) in wanted]
+    readers = sorted(Path(__file__).parent.glob("*.py"))
+    key = fingerprint([path.name for path in paths], *map(Path.read_bytes, [*readers, *paths]))
+    if not paths or cache.read("sound-results", key):
+        return []
+    for path in paths:
         try:
-            if _op(path) in wanted:
-                read_results(path)
+            read_results(path)
         except DamagedResultsError as error:
-            yield str(error)
+            problems.append(str(error))
+    if not problems:
+        cache.write("sound-results", key, b"yes")
+    return problems
 
 
 @dataclass
