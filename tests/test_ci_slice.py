@@ -31,5 +31,7 @@ def test_the_slice_has_every_primitive_and_every_shape_in_each_of_its_dtypes():
         if not line.startswith(("#", "--precise")):
             run = parser.parse_args(line.split())
             covered.update(*(traits(e, run.dtype or DTYPES) for e in shipped().select(run.ops)))
-    everything = set().union(*map(traits, shipped().entries))
+    # An op with no saved records is run whole by the site.
+    recorded = {path.name.partition(".")[0] for path in ROOT.glob("catalog/results/*/*.c.json")}
+    everything = set().union(*(traits(e) for e in shipped().entries if e.id in recorded))
     assert ("erfc", "f32") in everything and everything - covered == set()

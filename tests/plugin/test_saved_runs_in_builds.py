@@ -56,6 +56,19 @@ def test_saved_runs_are_shown_and_only_verify_all_repeats_them(project, cache):
     assert tally(build(project, cache, "--strict")) == (taken, 0, 0)
 
 
+def test_without_a_compiler_or_pytorch_a_build_shows_the_same_cells(project, cache, monkeypatch):
+    def shown():
+        output = build(project, cache, "--strict")
+        status = json.loads((project / "site/status.json").read_text())
+        return tally(output), [c for c in status["cells"] if c["status"] == "measured"]
+
+    with_both = shown()
+    monkeypatch.setenv("CC", "no-such-compiler")
+    monkeypatch.setattr("opatlas.yardstick.pytorch._version", lambda: None)
+    assert shown() == with_both
+    assert "Ran as" in (project / "site/ops/relu/index.html").read_text()
+
+
 @pytest.mark.parametrize("part", ["term", "reference"])
 def test_a_wrong_edit_of_an_entry_is_run_and_fails_the_default_build(project, cache, part):
     if part == "term":

@@ -12,6 +12,8 @@ from opatlas.catalog.load import load_catalog
 from opatlas.measure.bench.freshness import marked
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.plan import plan_precise
+from opatlas.measure.task import Fresh
+from opatlas.measure.verify.extent import covers, extent_of
 from opatlas.records.saved import load_saved
 
 STALE_ON_GPUS = {"gelu_tanh", "hardswish", "tanhshrink"}
@@ -95,3 +97,16 @@ def test_every_precise_or_backward_benchmark_is_fresh(catalog, saved):
 
 def test_the_results_stay_under_30_mb(catalog):
     assert sum(path.stat().st_size for path in files(catalog)) < 30e6
+
+
+def test_a_first_build_has_no_cell_to_run(saved, cells):
+    """After an edit to the grading, run `make records`. A new op needs no records to be added."""
+    fresh, recorded = Fresh(saved.measurements), {record.op for record in saved.measurements}
+    uncovered = [
+        str(key)
+        for key, cell in cells.items()
+        if key.op in recorded
+        and not cell.unsupported
+        and not any(covers(record, cell, extent_of(cell)) for record in fresh.of(cell))
+    ]
+    assert uncovered == []
