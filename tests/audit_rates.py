@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.reference import compile_reference
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import OpatlasError

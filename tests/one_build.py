@@ -3,7 +3,7 @@
 import functools
 from dataclasses import replace
 
-from kernels import build
+from kernel_builds import build
 from opatlas.emit.registry import BACKENDS
 from opatlas.listings import listing_of
 from opatlas.subjects.compiled import emitted_kernel

@@ -9,7 +9,7 @@ from unittest import mock
 
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.cli.main import main
 from opatlas.errors import OpatlasError
 from opatlas.records.saved import Saver

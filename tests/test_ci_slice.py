@@ -2,7 +2,7 @@
 
 import argparse
 
-from kernels import ROOT, shipped
+from kernel_builds import ROOT, shipped
 from opatlas.expr.term import Apply, postorder
 from opatlas.formats.dtypes import DTYPES
 from opatlas.listings import why_unsupported

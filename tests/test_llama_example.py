@@ -20,11 +20,7 @@ PROMPT, NEW = "The capital of France is Paris, and the capital of Japan is", 8
 
 @pytest.fixture(scope="module")
 def transformers():
-    with pytest.MonkeyPatch.context() as patch:
-        # Our tests/kernels.py hides the package of that name, which Transformers can do without.
-        patch.setitem(sys.modules, "kernels", None)
-        pytest.importorskip("transformers.models.llama.modeling_llama")
-    return sys.modules["transformers"]
+    return pytest.importorskip("transformers")
 
 
 @pytest.fixture(scope="module")

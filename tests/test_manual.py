@@ -9,7 +9,7 @@ from pathlib import Path
 import markdown
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from scratch import run_opatlas
 
 DOCS = ROOT / "docs"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog import load
 from opatlas.measure.audit import examination
 from opatlas.runtime import jobs

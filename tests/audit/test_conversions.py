@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.testing import assert_kernel
 from scratch import run_opatlas
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import E5M2, F32

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernels import kernels_of, shipped
+from kernel_builds import kernels_of, shipped
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import decode, encode

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.catalog.load import load_catalog
 from opatlas.downloads.vectors import vector_files
 from opatlas.records.cache import Cache

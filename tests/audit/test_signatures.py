@@ -5,7 +5,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32
 from opatlas.grade.shapes import graded_outputs

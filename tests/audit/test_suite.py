@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.errors import UsageError
 from opatlas.suite import running
 from opatlas.suite.baseline import changes, read_baseline, sizes_of, write_baseline

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 import yaml
 
 from audit_rates import SOUND, verdicts
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.grade.lengths import length_pattern
 from opatlas.records.cache import Cache

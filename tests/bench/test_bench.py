@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.catalog.reference import compile_reference
 from opatlas.formats.dtypes import BF16, F32

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.measure.bench.disturbance import unsteady, with_disturbances
 from opatlas.measure.bench.saved import marked
 from opatlas.measure.bench.schedule import Outcome, settled

@@ -5,7 +5,7 @@ import json
 import pytest
 import torch
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.expr.packing import packed
 from opatlas.expr.signature import Kernel

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.expr.signature import Kernel
 
 ROW = ("shape: row", "inputs: [x]")

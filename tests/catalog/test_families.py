@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kernels import ROOT, shipped
+from kernel_builds import ROOT, shipped
 from opatlas.catalog.families import load_families
 from opatlas.catalog.load import load_catalog
 from opatlas.site.views.models import emit_command

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import ROOT, shipped
+from kernel_builds import ROOT, shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F16, F32

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas import assemble, pipeline
 from opatlas.catalog.load import load_catalog
 from opatlas.emit.registry import BACKENDS

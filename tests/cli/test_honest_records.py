@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.catalog.load import load_catalog
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import OpatlasError

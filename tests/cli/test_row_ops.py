@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.catalog.load import load_catalog
 from opatlas.measure.variants import study_variants
 from opatlas.records.cache import Cache

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.records import saved as saved_module
 from opatlas.records.saved import load_saved
 from scratch import Project

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.downloads.vectors import vector_files
 from opatlas.records.cache import Cache
 from scratch import Project

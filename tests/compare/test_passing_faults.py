@@ -5,7 +5,7 @@ import errno
 import pytest
 import torch
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.errors import OpatlasError
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F16, F32, dtype_named

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from kernels import available, covering, program, shipped
+from kernel_builds import available, covering, program, shipped
 from opatlas.downloads.self_checks import self_check_programs
 from opatlas.expr.primitives import PRIMITIVES
 from opatlas.expr.signature import Kernel

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernels import available, program, tools_environment
+from kernel_builds import available, program, tools_environment
 from opatlas.catalog.load import load_catalog
 from opatlas.downloads.self_checks import self_check_program, self_check_programs
 from opatlas.emit.registry import BACKENDS

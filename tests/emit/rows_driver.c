@@ -1,18 +1,10 @@
 // Prints a hash of each kernel's results on rows of many lengths, which end where memory does. The
 // test defines KERNELS(F), with F(kernel, bytes of an element, bits of its 1, bits of its infinity) for each.
+// It also puts fenced.h before this file.
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { ROWS = 11, ROOM = 1 << 20 };
 typedef void Kernel(const void *, const void *, void *, size_t, size_t);
-
-static char *fenced(void) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *start = mmap(NULL, ROOM + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(start + ROOM, page, PROT_NONE);
-    return start + ROOM;
-}
 
 static char *a, *b, *got;
 static uint32_t seed;
@@ -44,7 +36,7 @@ static void report(const char *name, Kernel *kernel, size_t size, uint32_t one, 
 }
 
 int main(void) {
-    a = fenced(), b = fenced(), got = fenced();
+    a = fenced(ROOM), b = fenced(ROOM), got = fenced(ROOM);
 #define REPORT(kernel, size, one, infinity) report(#kernel, (Kernel *)kernel, size, one, infinity);
     KERNELS(REPORT)
 }

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernels import (
+from kernel_builds import (
     SOURCE_BACKENDS,
     available,
     covering,

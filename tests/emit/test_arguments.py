@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kernels import kernels_of
+from kernel_builds import kernels_of
 from opatlas.catalog.load import load_catalog
 from opatlas.formats.dtypes import BF16
 from opatlas.grade.shapes import truth_for

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kernels import available, program, shipped
+from kernel_builds import available, program, shipped
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F32
 from opatlas.listings import ListingRequest

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import entry_of, shipped
+from kernel_builds import entry_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from kernels import SOURCE_BACKENDS, available, program, shipped, tools_environment
+from kernel_builds import SOURCE_BACKENDS, available, program, shipped, tools_environment
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import BF16
 from opatlas.listings import Listing, dispatch_listing, listing, op_spec

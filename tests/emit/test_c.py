@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from kernels import covering, shipped
+from kernel_builds import covering, shipped
 from opatlas.emit.c import C
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import LISTED_KERNELS

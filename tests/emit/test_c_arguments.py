@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernels import build, entry_of, shipped
+from kernel_builds import build, entry_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.evaluate import interpret
 from opatlas.expr.lower import lower

@@ -7,7 +7,15 @@ import subprocess
 import numpy as np
 import pytest
 
-from kernels import available, entry_of, inputs_of, kernels_of, program, shipped, tools_environment
+from kernel_builds import (
+    available,
+    entry_of,
+    inputs_of,
+    kernels_of,
+    program,
+    shipped,
+    tools_environment,
+)
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import decode, encode, same_bits

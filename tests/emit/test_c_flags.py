@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from kernels import available, entry_of, inputs_of, program, shipped, tools_environment
+from kernel_builds import available, entry_of, inputs_of, program, shipped, tools_environment
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, dtype_named

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from kernels import entry_of, shipped
+from kernel_builds import entry_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F16, F32

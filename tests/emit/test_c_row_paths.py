@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kernels import available, entry_of, program, tools_environment
+from kernel_builds import available, entry_of, program, tools_environment
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, E5M2, F16, F32
@@ -57,7 +57,8 @@ def source():
         requests.append(ListingRequest(entry, dtype, kernels=(Kernel.FORWARD,)))
         kernels.append(f"F(op{k}_forward_{dtype}, {own.size}, {ONE_AND_INFINITY[own]})")
     listing = listing_of(requests, BACKENDS["c"]).source
-    driver = Path(__file__).with_name("rows_driver.c").read_text("utf-8")
+    files = ("fenced.h", "rows_driver.c")
+    driver = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in files)
     return f"{listing}#define KERNELS(F) {' '.join(kernels)}\n{driver}"
 
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from kernels import available, entry_of, program, tools_environment
+from kernel_builds import available, entry_of, program, tools_environment
 from opatlas.emit.c import VECTORS
 from opatlas.emit.c.vectors import VECTOR_DTYPES
 from opatlas.emit.registry import BACKENDS
@@ -61,7 +61,8 @@ def source_of(terms):
         f"F(ours{k}_forward_{d}, theirs{k}_forward_{d}, {d.size}, {INFINITY[d]})"
         for k, (_, d) in enumerate(terms)
     )
-    driver = Path(__file__).with_name("vectors_driver.c").read_text("utf-8")
+    files = ("fenced.h", "vectors_driver.c")
+    driver = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in files)
     return f"{on_vectors}{plain}#define KERNELS(F) {' '.join(rows)}\n{driver}"
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from kernels import ROOT, available, build, entry_of, program, shipped, tools_environment
+from kernel_builds import ROOT, available, build, entry_of, program, shipped, tools_environment
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from cuda.pathfinder import find_nvidia_binary_utility
 
-from kernels import available, entry_of, kernels_of, shipped
+from kernel_builds import available, entry_of, kernels_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.lower import lower
 from opatlas.expr.signature import LISTED_KERNELS

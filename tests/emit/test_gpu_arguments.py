@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernels import build, entry_of, machine_code, shipped
+from kernel_builds import build, entry_of, machine_code, shipped
 from opatlas.emit.opencl import EXACT_DIVISION
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel, Role

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from kernels import (
+from kernel_builds import (
     LISTING_BACKENDS,
     SOURCE_BACKENDS,
     available,

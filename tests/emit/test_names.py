@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernels import SOURCE_BACKENDS, build, dispatch_case, entry_of, inputs_of, kernels_of
+from kernel_builds import SOURCE_BACKENDS, build, dispatch_case, entry_of, inputs_of, kernels_of
 from opatlas.catalog.model import Catalog
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import LISTED_KERNELS

@@ -1,6 +1,6 @@
 import pytest
 
-from kernels import entry_of, shipped
+from kernel_builds import entry_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import BF16, F32, F64
 from opatlas.listings import dispatch_listing, listing

@@ -7,7 +7,7 @@ import runpy
 import numpy as np
 import pytest
 
-from kernels import ROOT, available, build, entry_of, inputs_of, program, tools_environment
+from kernel_builds import ROOT, available, build, entry_of, inputs_of, program, tools_environment
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.polynomials import COEFFICIENTS, POLYNOMIALS
 from opatlas.expr.signature import Kernel, Signature

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kernels import LISTING_BACKENDS, build, entry_of, inputs_of, shipped
+from kernel_builds import LISTING_BACKENDS, build, entry_of, inputs_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel

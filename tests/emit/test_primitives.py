@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from kernels import SOURCE_BACKENDS, build, dispatch_case, entry_of, inputs_of, kernels_of
+from kernel_builds import SOURCE_BACKENDS, build, dispatch_case, entry_of, inputs_of, kernels_of
 from one_build import one_build
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.evaluate import evaluate

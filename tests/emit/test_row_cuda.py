@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from kernels import SimulatedGrid, cuda_on_host, machine_code, shipped
+from kernel_builds import SimulatedGrid, cuda_on_host, machine_code, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, F16, F32

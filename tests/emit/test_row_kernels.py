@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernels import (
+from kernel_builds import (
     LISTING_BACKENDS,
     available,
     build,

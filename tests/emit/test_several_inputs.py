@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from kernels import SOURCE_BACKENDS, entry_of, kernels_of, shipped
+from kernel_builds import SOURCE_BACKENDS, entry_of, kernels_of, shipped
 from one_build import one_build
 from opatlas.expr.evaluate import evaluate
 from opatlas.expr.signature import LISTED_KERNELS, Kernel

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import build, entry_of, kernels_of, shipped
+from kernel_builds import build, entry_of, kernels_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.parse import Expression, parse
 from opatlas.expr.signature import Kernel

@@ -10,7 +10,7 @@ import torch
 
 from emit.test_primitives import probe_of, random_term
 from interpreter import interpreting
-from kernels import build, entry_of, inputs_of, kernels_of, shipped
+from kernel_builds import build, entry_of, inputs_of, kernels_of, shipped
 from opatlas.catalog.fields import input_fault
 from opatlas.catalog.reference import reference_for
 from opatlas.emit.registry import BACKENDS

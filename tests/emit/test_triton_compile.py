@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from interpreter import interpreting
-from kernels import build, entry_of, shipped
+from kernel_builds import build, entry_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import BF16, F32
 from opatlas.listings import listing, precise_listing

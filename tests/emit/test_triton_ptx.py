@@ -6,7 +6,7 @@ import re
 import pytest
 import torch
 
-from kernels import available, entry_of, shipped
+from kernel_builds import available, entry_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.primitives import PRIMITIVES, Kind
 from opatlas.formats.dtypes import BF16, F16, F32

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from kernels import LISTING_BACKENDS, ROOT, SOURCE_BACKENDS, shipped
+from kernel_builds import LISTING_BACKENDS, ROOT, SOURCE_BACKENDS, shipped
 from opatlas.downloads import caveats
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel

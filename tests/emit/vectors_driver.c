@@ -1,19 +1,10 @@
 // Holds kernels on vectors to those on single values. The test defines KERNELS(F), with
 // F(on vectors, on single values, bytes of an element, bits of its infinity) for each.
+// It also puts fenced.h before this file.
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { MANY = 1 << 16, ROOM = 4 * MANY };
 typedef void Kernel(const void *, const void *, void *, size_t);
-
-// The end of ROOM bytes, where a page begins that may not be touched.
-static char *fenced(void) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *start = mmap(NULL, ROOM + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(start + ROOM, page, PROT_NONE);
-    return start + ROOM;
-}
 
 // Every code of 16 bits. In f32 they are the high half, and so have zeros, infinities and subnormals.
 static void fill(char *end, size_t size, uint32_t step) {
@@ -48,7 +39,7 @@ static int differs(const char *name, Kernel *ours, Kernel *theirs, size_t size, 
 
 int main(void) {
     int failed = 0;
-    a = fenced(), b = fenced(), got = fenced(), due = fenced();
+    a = fenced(ROOM), b = fenced(ROOM), got = fenced(ROOM), due = fenced(ROOM);
 #define CHECK(ours, theirs, size, infinity) \
     failed |= differs(#ours, (Kernel *)ours, (Kernel *)theirs, size, infinity);
     KERNELS(CHECK)

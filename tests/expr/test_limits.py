@@ -5,7 +5,7 @@ from math import inf
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.expr.derivative import derivative
 from opatlas.expr.limits import AtZero, limit_at
 from opatlas.expr.lower import lower

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import torch
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import BF16, E4M3, F16, F32
 from opatlas.formats.numerics import bits_type, decode, encode, same_bits

@@ -5,7 +5,7 @@ import gfloat.formats
 import ml_dtypes
 import numpy as np
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.expr.evaluate import evaluate
 from opatlas.expr.term import VAR
 from opatlas.formats.dtypes import F32

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from kernels import inputs_of
+from kernel_builds import inputs_of
 from opatlas.catalog.load import load_catalog
 from opatlas.catalog.plot import Point
 from opatlas.emit.registry import BACKENDS

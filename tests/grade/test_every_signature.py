@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from kernels import entry_of, kernels_of, shipped
+from kernel_builds import entry_of, kernels_of, shipped
 from opatlas.catalog.model import Entry
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.evaluate import evaluate, stored

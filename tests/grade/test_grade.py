@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from kernels import entry_of, inputs_of, shipped
+from kernel_builds import entry_of, inputs_of, shipped
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import BF16, E4M3, F32, F64, I32
 from opatlas.formats.numerics import decode, encode

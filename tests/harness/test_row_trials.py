@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.catalog.load import load_catalog
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, F64

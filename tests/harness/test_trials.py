@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernels import build, dispatch_case, entry_of
+from kernel_builds import build, dispatch_case, entry_of
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32
 from opatlas.harness.subject import KernelRuleError, OutOfBoundsError

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import ROOT, entry_of, shipped
+from kernel_builds import ROOT, entry_of, shipped
 from opatlas.catalog.reading import read_entry
 from opatlas.catalog.reference import check_reference, compile_reference
 from opatlas.expr.tokens import TermError

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernels import WITHOUT_PRECISE, build, shipped
+from kernel_builds import WITHOUT_PRECISE, build, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.compared import comparing_in_f32
 from opatlas.expr.evaluate import evaluate

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.records.cell import resolve
 from opatlas.records.evidence import Evidence

@@ -11,7 +11,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.reference import compile_reference
 from opatlas.expr.evaluate import evaluate
 from opatlas.expr.primitives import PRIMITIVES, Kind

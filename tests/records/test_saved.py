@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.errors import OpatlasError
 from opatlas.records.frameworks import ComparisonKey, FrameworkResult

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from kernels import ROOT, WITHOUT_PRECISE
+from kernel_builds import ROOT, WITHOUT_PRECISE
 from opatlas.catalog.load import load_catalog
 from opatlas.measure.bench.saved import marked
 from opatlas.measure.plan import plan

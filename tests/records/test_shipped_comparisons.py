@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.frameworks.registry import FRAMEWORKS, PYTORCH
 from opatlas.measure.compare.plan import resolved
 from opatlas.records.measurement import Status

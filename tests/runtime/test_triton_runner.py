@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from interpreter import interpreting
-from kernels import available, build, shipped
+from kernel_builds import available, build, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import F32

@@ -6,7 +6,7 @@ import gguf
 import numpy as np
 import pytest
 
-from kernels import ROOT, shipped
+from kernel_builds import ROOT, shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F32

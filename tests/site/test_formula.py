@@ -4,7 +4,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.load import load_catalog
 from opatlas.errors import OpatlasError
 from opatlas.expr.derivative import derivative

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.frameworks.registry import ONNX_RUNTIME, TENSORFLOW
 from opatlas.catalog.model import Frameworks
 from opatlas.catalog.reference import reference_for

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.families import load_families
 from opatlas.measure.compare.plan import resolved
 from opatlas.records.evidence import Evidence

@@ -17,7 +17,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from kernels import ROOT
+from kernel_builds import ROOT
 from opatlas.catalog.load import load_catalog
 from opatlas.catalog.plot import Comparison, Guide, Label, Plot, Point, Region
 from opatlas.expr.evaluate import evaluate

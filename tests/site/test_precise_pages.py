@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F16, F32

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F32
 from opatlas.listings import listing

@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch.optim.adamw import adamw
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.site.plots.graph import function_of
 from opatlas.site.plots.scenes import scene_of
 from opatlas.site.plots.trace import trace

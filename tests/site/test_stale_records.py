@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import F32
 from opatlas.measure.plan import plan

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernels import shipped
+from kernel_builds import shipped
 from opatlas.catalog.reading import read_entry
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.evaluate import evaluate

@@ -11,7 +11,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from kernels import inputs_of
+from kernel_builds import inputs_of
 from opatlas.catalog.model import Entry
 from opatlas.expr.parse import Expression, parse
 from opatlas.expr.primitives import PRIMITIVES, Kind

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from kernels import entry_of
+from kernel_builds import entry_of
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import encode
