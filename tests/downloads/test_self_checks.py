@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernel_builds import available, program, tools_environment
+from kernel_builds import available, entry_of, program, tools_environment
 from opatlas.catalog.load import load_catalog
 from opatlas.downloads.self_checks import self_check_program, self_check_programs
 from opatlas.emit.registry import BACKENDS
@@ -128,6 +128,13 @@ def test_it_counts_as_verify_does_at_the_edge_of_the_tolerance(catalog, tmp_path
 def test_a_program_for_several_inputs_passes(emit, tmp_path, op, dtype):
     done = build_and_run(emit(op, "--dtype", dtype)[1], tmp_path)
     assert (done.returncode, done.stdout.split()[-1]) == (0, "PASS")
+
+
+def test_a_program_for_six_inputs_passes(tmp_path):
+    term, reference = "add(add(mul(p, q), mul(r, s)), mul(t, u))", "p * q + r * s + t * u"
+    entry = entry_of(term, reference, inputs=tuple("pqrstu"))
+    source = self_check_program(entry, BACKENDS["c"], F32, Cache(tmp_path / "cache"))
+    assert build_and_run(source, tmp_path).returncode == 0
 
 
 def test_a_failure_names_each_of_several_inputs(emit, tmp_path):

@@ -48,6 +48,8 @@ def test_every_kernel_keeps_the_rules_and_gives_numpys_bits(backend):
     rope = FLOATS if backend == "cuda_c" else (F32, BF16)
     dtypes = {"rope": rope, "where": [BF16], "lerp": [F32], "remainder": (F32, BF16)}
     cases = [(shipped().find(op), dtype) for op in dtypes for dtype in dtypes[op]]
+    most = entry_of("add(add(mul(p, q), mul(r, s)), mul(t, u))", inputs=tuple("pqrstu"))
+    cases.append((most, F32))
     kernel = one_build(backend, [ListingRequest(*case) for case in cases])
     for (entry, dtype), kind in itertools.product(cases, LISTED_KERNELS):
         inputs = inputs_for(entry, dtype, kind)
