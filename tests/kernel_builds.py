@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from opatlas.catalog.scope import Scope
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel, Signature
 from opatlas.formats.dtypes import DTYPES
-from opatlas.listings import listing
+from opatlas.listings import listing, listing_of
 from opatlas.runtime.grid import grids, second_symbol
 from opatlas.runtime.machine import tools_folder
 from opatlas.runtime.nvrtc import Nvrtc
@@ -137,13 +138,13 @@ class SimulatedGrid(Module):
             launch(getattr(self.library, symbol), blocks, threads, arguments)
 
 
-def machine_code(sources):
+def machine_code(sources, flags=BACKENDS["cuda_c"].flags):
     """The instructions of each CUDA kernel, for an H100."""
     nvrtc = available(Nvrtc)
     from cuda.pathfinder import find_nvidia_binary_utility
 
     with tempfile.NamedTemporaryFile() as file:
-        Path(file.name).write_bytes(nvrtc.cubin("\n".join(sources), 90, BACKENDS["cuda_c"].flags))
+        Path(file.name).write_bytes(nvrtc.cubin("\n".join(sources), 90, flags))
         command = [find_nvidia_binary_utility("nvdisasm"), "-c", file.name]
         text = subprocess.check_output(command, text=True)
     _, *parts = re.split(r"(?m)^\.text\.(\w+):", text)
@@ -161,6 +162,21 @@ def kernels_of(entry, backend_id, dtypes):
     """A function from (dtype, kernel) to that kernel, ready to run."""
     module = build(backend_id, [listing(entry, BACKENDS[backend_id], d).source for d in dtypes])
     return lambda dtype, kernel=Kernel.FORWARD: emitted_kernel(module, entry, dtype, kernel)
+
+
+def sources_for(backend_id, requests):
+    """One file if the backend combines listings. Otherwise a file each, with all its kernels."""
+    backend = BACKENDS[backend_id]
+    files = [requests] if backend.combines else [[replace(r, kernels=())] for r in requests]
+    return [listing_of(file, backend).source for file in files]
+
+
+def one_build(backend_id, requests):
+    """A function from (entry, dtype, kernel) to that kernel, ready to run.
+
+    A compiler takes longer to start than to build a kernel, so many ops share one run of it.
+    """
+    return functools.partial(emitted_kernel, build(backend_id, sources_for(backend_id, requests)))
 
 
 def inputs_of(dtype, x, dy=None):

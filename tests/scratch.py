@@ -71,6 +71,13 @@ class Project:
         return f"{sys.executable} {script}"
 
 
+def shell_script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
 def save(catalog_root, records):
     """All at once. Raises OpatlasError for the files that could not take theirs."""
     saver = Saver(catalog_root)

@@ -2,16 +2,15 @@
 
 import importlib.util
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from kernel_builds import ROOT
+
 torch = pytest.importorskip("torch")
 
-_spec = importlib.util.spec_from_file_location(
-    "llama_example", Path(__file__).parents[1] / "examples/llama/run.py"
-)
+_spec = importlib.util.spec_from_file_location("llama_example", ROOT / "examples/llama/run.py")
 example = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(example)
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-REPOSITORY = Path(__file__).parents[1]
+from kernel_builds import ROOT
+
 SAVED = Path("results/some-gpu/relu.cuda_c.json")
 
 THEIR_CONFIGURATION = """\
@@ -63,12 +64,12 @@ def source(tmp_path_factory):
     """A copy, since building writes into the tree."""
     copy = tmp_path_factory.mktemp("source")
     for folder in ("catalog/ops", "catalog/models", "generator", "site_plugins"):
-        shutil.copytree(REPOSITORY / folder, copy / folder, ignore=shutil.ignore_patterns("*.pyc"))
-    for saved in REPOSITORY.glob("catalog/results/*/gelu.*"):  # one op has every kind of result
-        (copy / saved.parent.relative_to(REPOSITORY)).mkdir(parents=True, exist_ok=True)
-        shutil.copy(saved, copy / saved.relative_to(REPOSITORY))
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("*.pyc"))
+    for saved in ROOT.glob("catalog/results/*/gelu.*"):  # one op has every kind of result
+        (copy / saved.parent.relative_to(ROOT)).mkdir(parents=True, exist_ok=True)
+        shutil.copy(saved, copy / saved.relative_to(ROOT))
     for name in ("LICENSE", "MANIFEST.in", "README.md", "pyproject.toml", "setup.py"):
-        shutil.copy(REPOSITORY / name, copy)
+        shutil.copy(ROOT / name, copy)
     (copy / "catalog" / SAVED).parent.mkdir(parents=True)
     (copy / "catalog" / SAVED).write_text('{"format": 1, "measurements": []}\n')
     return copy
@@ -116,7 +117,7 @@ def test_commands_work_on_the_shipped_catalog(packages, scripts, tmp_path):
     run(scripts / "opatlas", "check", cwd=tmp_path)
     emit = ["emit", "gelu", "--backend", "cuda_c", "--dtype", "bf16"]
     listing = run(scripts / "opatlas", *emit, cwd=tmp_path)
-    assert listing == run(sys.executable, "-m", "opatlas", *emit, cwd=REPOSITORY)
+    assert listing == run(sys.executable, "-m", "opatlas", *emit, cwd=ROOT)
 
 
 def test_the_plugin_builds_somebody_elses_site(scripts, tmp_path):

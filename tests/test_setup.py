@@ -5,19 +5,15 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-TOOLS = Path(__file__).parents[1] / "tools"
+from kernel_builds import ROOT
+from scratch import shell_script
 
-
-def script(path, body):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
+TOOLS = ROOT / "tools"
 
 
 def fetch(tmp_path, *tools):
@@ -37,11 +33,11 @@ def test_a_tool_that_cannot_be_had_takes_one_line(tmp_path):
 def test_half_a_fetch_is_not_taken_as_done(tmp_path, ending):
     conda, folder = tmp_path / "bin/micromamba", tmp_path / "tools/spirv"
     make = f"{shutil.which('mkdir')} -p '{folder}'"
-    script(conda, f"{make}/half; {ending}")
+    shell_script(conda, f"{make}/half; {ending}")
     fetch(tmp_path, "spirv")
-    script(conda, f"{make}/whole")
+    shell_script(conda, f"{make}/whole")
     fetch(tmp_path, "spirv")
-    script(conda, f"{make}/again")
+    shell_script(conda, f"{make}/again")
     assert fetch(tmp_path, "spirv").stderr == ""
     assert [path.name for path in folder.iterdir()] == ["whole"]
 
@@ -50,7 +46,9 @@ def make_venv(tmp_path, fails_on):
     """The exit status, and the commands that reached the environment's pip."""
     log, folder = tmp_path / "log", tmp_path / "venv"
     log.write_text("")
-    script(folder / "bin/python", f'echo "$*" >> "{log}"\ncase "$*" in *{fails_on}*) exit 1; esac')
+    shell_script(
+        folder / "bin/python", f'echo "$*" >> "{log}"\ncase "$*" in *{fails_on}*) exit 1; esac'
+    )
     (folder / "pyvenv.cfg").touch()
     extras = ["--extras", "site", "--optional", "llvm", "opencl", "--pip", "--no-cache-dir"]
     done = subprocess.run([sys.executable, TOOLS / "make_venv.py", folder, *extras])

@@ -12,8 +12,6 @@ from opatlas.catalog.reading import read_entry
 from opatlas.listings import emitted_block
 from scratch import run_opatlas
 
-REPOSITORY = Path(__file__).parents[2]
-
 
 @pytest.fixture
 def opatlas(tmp_path, monkeypatch):

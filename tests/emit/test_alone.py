@@ -129,9 +129,11 @@ def needs(each):
 
 
 @pytest.mark.parametrize("backend", SOURCE_BACKENDS)
-def test_every_shipped_listing_compiles_alone(backend, tmp_path):
+def test_every_shipped_listing_compiles_alone_and_keeps_its_names(backend, tmp_path):
     listings = listings_of(shipped().entries, backend)
     assert len(listings) >= 6 * len(shipped().entries)
+    in_bf16 = [each for each in listings if each.filename.partition(".")[0].endswith("_bf16")]
+    assert in_bf16 and [each.filename for each in in_bf16 if "is called" in each.source] == []
     if backend in WITH_HEADERS:
         listings = covering(listings, needs)
     FRONT_ENDS[backend](listings, tmp_path)
@@ -220,10 +222,6 @@ def test_an_input_is_renamed_only_where_it_clashes():
     source = listing(entry, BACKENDS["c"], F64).source
     assert "probe_f64(double rint_, double half)" in source
     assert "// rint is called rint_ in the code" in source
-    for entry in (entry for entry in shipped().entries if not why_unsupported(entry, BF16)):
-        for backend in (BACKENDS[name] for name in SOURCE_BACKENDS):
-            if not why_backend_lacks(entry, backend, BF16):
-                assert "is called" not in listing(entry, backend, BF16).source, entry.id
 
 
 def test_a_function_is_renamed_only_in_the_dtypes_where_it_clashes():

@@ -1,17 +1,17 @@
-"""Mixtures of arguments that no shipped op has, on every source backend."""
+"""Mixtures of arguments that no shipped op has, on every backend with listings."""
 
 from pathlib import Path
 
 import pytest
 
-from kernel_builds import kernels_of
+from kernel_builds import LISTING_BACKENDS, kernels_of
 from opatlas.catalog.load import load_catalog
 from opatlas.formats.dtypes import BF16
 from opatlas.grade.shapes import truth_for
 from opatlas.records.tiers import Tier
 
 
-@pytest.mark.parametrize("backend", ["c", "llvm_ir", "mlir", "cuda_c", "opencl_c", "triton"])
+@pytest.mark.parametrize("backend", LISTING_BACKENDS)
 def test_they_agree_with_pytorch(backend):
     for entry in load_catalog(Path(__file__).parent / "unusual").entries:
         kernel_for = kernels_of(entry, backend, [BF16])

@@ -1,6 +1,7 @@
 """Listings pasted together, or emitted as one file, in real compilers."""
 
 import ctypes
+import functools
 import platform
 import re
 import subprocess
@@ -29,7 +30,6 @@ COMPILERS = {
     "clang": ["clang", "-xc"],
     "clang++": ["clang", "-xc++", "-std=c++17"],
 }
-in_every_compiler = pytest.mark.parametrize("compiler", COMPILERS)
 OPS = ("softmax", "silu", "rope", "tanh", "rms_norm")
 
 
@@ -78,21 +78,26 @@ def as_one_file(some):
     return listing_of(some, C).source
 
 
+@functools.cache
+def every_kind(together):
+    return together(of_every_kind())
+
+
 @pytest.mark.parametrize(
     ("compiler", "together"),
     [*((name, pasted) for name in COMPILERS), ("g++", as_one_file), ("clang", as_one_file)],
 )
 def test_listings_share_a_file_and_have_c_linkage(compiler, together, tmp_path):
-    source = together(of_every_kind())
+    source = every_kind(together)
     compiled(compiler, source, *STRICT, "-O0", "-shared", "-fPIC", "-o", tmp_path / "k.so", "-lm")
     library = ctypes.CDLL(tmp_path / "k.so")
     for symbol in ("softmax_backward_f16", "elu_precise_forward_f32", "relu_forward_inplace_i32"):
         assert hasattr(library, symbol)
 
 
-@in_every_compiler
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_no_macro_outlives_a_listing_but_its_guards(compiler):
-    source = pasted(of_every_kind())
+    source = every_kind(pasted)
     headers = "".join(re.findall(r"#include <(?!immintrin|arm_neon).*\n", source))
     headers += "#if defined(__F16C__)\n#include <immintrin.h>\n#endif\n"
     before, after = (
@@ -156,23 +161,6 @@ def test_only_the_kernels_that_are_asked_for_are_defined_and_declared(tmp_path):
     assert x[0] == -0.5
 
 
-@pytest.mark.parametrize(
-    ("arguments", "said"),
-    [
-        ("relu --runtime", "relu has no `params`"),
-        ("elu --runtime --param alpha=2", "pass the value in the call"),
-        ("add_rms_norm --param eps=1", "eps is an argument of add_rms_norm's kernels"),
-        ("relu q8_0 --kernel forward", "q8_0 has no forward kernel in f32; it has quantize and"),
-        ("softmax --standalone", "--standalone has no program for an op over a row"),
-    ],
-)
-def test_an_option_that_does_not_fit_the_op_is_refused(arguments, said):
-    status, _, error = run_opatlas(
-        "emit", *arguments.split(), "--backend=c", f"--catalog={ROOT}/catalog"
-    )
-    assert status == 2 and said in error
-
-
 @pytest.mark.parametrize("backend", ["c", "cuda_c", "opencl_c"])
 def test_one_file_has_each_helper_once_and_computes_what_the_listings_do(backend):
     source = emitted(f"{' '.join(OPS)} --backend {backend} --dtype bf16 --dtype f32")
@@ -207,6 +195,14 @@ def test_each_op_keeps_its_own_parameters_and_notice():
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
+        ("relu --runtime --backend c", "relu has no `params`"),
+        ("elu --runtime --param alpha=2 --backend c", "pass the value in the call"),
+        ("add_rms_norm --param eps=1 --backend c", "eps is an argument of add_rms_norm's kernels"),
+        (
+            "relu q8_0 --kernel forward --backend c",
+            "q8_0 has no forward kernel in f32; it has quantize and",
+        ),
+        ("softmax --standalone --backend c", "--standalone has no program for an op over a row"),
         ("relu elu --backend mlir", "these take several: c, cuda_c, opencl_c"),
         ("relu elu --backend c --name both", "--name takes one op"),
         ("relu --backend c --name 2fast", "--name must start with a letter"),
@@ -217,7 +213,7 @@ def test_each_op_keeps_its_own_parameters_and_notice():
         ("relu exp --backend c --dtype i32", "exp has no i32 kernel"),
     ],
 )
-def test_what_cannot_be_one_file_is_refused(arguments, said):
+def test_options_that_do_not_fit_the_ops_are_refused(arguments, said):
     status, source, error = run_opatlas("emit", *arguments.split(), f"--catalog={ROOT}/catalog")
     assert (status, source) == (2, "")
     assert said in error

@@ -1,44 +1,29 @@
 """The CUDA kernels' machine code, which needs no GPU to read."""
 
 import re
-import subprocess
 
 import pytest
-from cuda.pathfinder import find_nvidia_binary_utility
 
-from kernel_builds import available, entry_of, kernels_of, shipped
+from kernel_builds import entry_of, machine_code, one_build, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.lower import lower
 from opatlas.expr.signature import LISTED_KERNELS
 from opatlas.formats.dtypes import BF16, DTYPES, F32
 from opatlas.grade.agreement import grade
-from opatlas.listings import listing, why_unsupported
+from opatlas.listings import ListingRequest, listing, why_unsupported
 from opatlas.records.tiers import Tier
-from opatlas.runtime.nvrtc import Nvrtc
 from opatlas.samples.elements import inputs_for
 from opatlas.truth.yardstick import Yardstick
 
 CUDA = BACKENDS["cuda_c"]
 
 
-@pytest.fixture
-def sass(tmp_path):
-    """From an entry and dtypes to each kernel's instructions."""
-    nvrtc = available(Nvrtc)
-
-    def disassemble(entry, dtypes, flags=CUDA.flags):
-        source = "\n".join(listing(entry, CUDA, dtype).source for dtype in dtypes)
-        (tmp_path / "k.cubin").write_bytes(nvrtc.cubin(source, 90, flags))
-        command = [find_nvidia_binary_utility("nvdisasm"), "-c", tmp_path / "k.cubin"]
-        text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        _, *parts = re.split(r"^\.text\.(\w+):", text, flags=re.MULTILINE)
-        return dict(zip(parts[::2], parts[1::2], strict=True))
-
-    return disassemble
+def sass(entry, dtypes, flags=CUDA.flags):
+    return machine_code([listing(entry, CUDA, dtype).source for dtype in dtypes], flags)
 
 
 @pytest.mark.parametrize("op", ["relu", "neg", "gelu", "softplus"])
-def test_every_kernel_moves_128_bits_at_once_and_spills_nothing(op, sass):
+def test_every_kernel_moves_128_bits_at_once_and_spills_nothing(op):
     entry = shipped().find(op)
     kernels = sass(entry, [dtype for dtype in DTYPES.values() if not why_unsupported(entry, dtype)])
     assert len(kernels) >= 18
@@ -52,7 +37,7 @@ def test_every_kernel_moves_128_bits_at_once_and_spills_nothing(op, sass):
 
 
 @pytest.mark.parametrize("op", ["add", "swiglu", "where", "rope"])
-def test_each_of_several_arrays_is_moved_128_bits_at_once(op, sass):
+def test_each_of_several_arrays_is_moved_128_bits_at_once(op):
     entry = shipped().find(op)
     dtypes = [dtype for dtype in DTYPES.values() if not why_unsupported(entry, dtype)]
     kernels = sass(entry, dtypes)
@@ -66,7 +51,7 @@ def test_each_of_several_arrays_is_moved_128_bits_at_once(op, sass):
             assert not re.search(r"\b(LDL|STL)\b", kernels[name]), name
 
 
-def test_the_flags_stop_contraction_and_flushing_where_the_defaults_would_not(sass):
+def test_the_flags_stop_contraction_and_flushing_where_the_defaults_would_not():
     entry = entry_of("add(mul(var, var), const(1.0))")
     code = sass(entry, [F32])["probe_forward_f32"]
     assert "FMUL" in code
@@ -76,12 +61,11 @@ def test_the_flags_stop_contraction_and_flushing_where_the_defaults_would_not(sa
     assert ".FTZ" in sass(entry, [F32], flags=("--ftz=true",))["probe_forward_f32"]
 
 
-@pytest.mark.parametrize("op", ["gelu", "rsqrt", "softplus"])
-def test_shipped_kernels_agree_with_pytorch_on_a_simulated_grid(op):
-    entry = shipped().find(op)
-    kernel = kernels_of(entry, "cuda_c", [F32, BF16])
-    for dtype in (F32, BF16):
+def test_shipped_kernels_agree_with_pytorch_on_a_simulated_grid():
+    cases = [(e, d) for e in shipped().select(["gelu", "rsqrt", "softplus"]) for d in (F32, BF16)]
+    kernel = one_build("cuda_c", [ListingRequest(*case) for case in cases])
+    for entry, dtype in cases:
         for kind in LISTED_KERNELS:
             inputs = inputs_for(entry, dtype, kind)
-            got = kernel(dtype, kind).checked(inputs)
-            assert grade(got, Yardstick(entry, inputs)).tier is not Tier.MISMATCH
+            result = grade(kernel(entry, dtype, kind).checked(inputs), Yardstick(entry, inputs))
+            assert result.tier is not Tier.MISMATCH, (entry.id, dtype.name, kind)

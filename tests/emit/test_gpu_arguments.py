@@ -12,13 +12,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kernel_builds import build, entry_of, machine_code, shipped
+from kernel_builds import build, entry_of, machine_code, shipped, sources_for
 from opatlas.emit.opencl import EXACT_DIVISION
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel, Role
 from opatlas.formats.dtypes import BF16, E2M1, E4M3, E5M2, F16, F32, F64, I8, I16, U8
 from opatlas.formats.numerics import encode, to_f64
-from opatlas.listings import ListingRequest, listing, listing_of
+from opatlas.listings import ListingRequest, listing
 from opatlas.runtime.c import CRunner
 from opatlas.runtime.runner import KernelCall, Pointer
 
@@ -95,8 +95,7 @@ def sources_of(backend):
     requests = [
         ListingRequest(entry_named(op), dtype) for op, (dtype, _) in cases_of(backend).items()
     ]
-    files = [requests] if BACKENDS[backend].combines else [[request] for request in requests]
-    return [listing_of(file, BACKENDS[backend]).source for file in files]
+    return sources_for(backend, requests)
 
 
 @functools.cache

@@ -15,10 +15,10 @@ from kernel_builds import (
     entry_of,
     inputs_of,
     kernels_of,
+    one_build,
     program,
     shipped,
 )
-from one_build import one_build
 from opatlas.catalog.model import Catalog
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import LISTED_KERNELS, Kernel

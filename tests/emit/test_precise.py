@@ -7,15 +7,15 @@ from kernel_builds import LISTING_BACKENDS, build, entry_of, inputs_of, shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
-from opatlas.formats.dtypes import BF16, F16, F32, F64
+from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import decode, encode
 from opatlas.listings import PRECISE_DTYPES, precise_listing
 from opatlas.samples.elements import Inputs
 from opatlas.subjects.compiled import CompiledKernel
 
 
-def precise_kernels(entry, backend):
-    sources = [precise_listing(entry, BACKENDS[backend], d).source for d in PRECISE_DTYPES]
+def precise_kernels(entry, backend, dtypes=(F32,)):
+    sources = [precise_listing(entry, BACKENDS[backend], d).source for d in dtypes]
     module = build(backend, sources)
     return lambda dtype, kernel: CompiledKernel(
         module, kernel.symbol(f"{entry.id}_precise", dtype), entry.signature(kernel)
@@ -32,13 +32,14 @@ def test_what_cancels_in_f32_keeps_its_digits(backend):
 
 
 @pytest.mark.parametrize("backend", LISTING_BACKENDS)
-@pytest.mark.parametrize("dtype", [F32, F16, BF16], ids=str)
-def test_every_gradient_of_several_inputs_is_written(backend, dtype):
+def test_every_gradient_of_several_inputs_is_written(backend):
     entry = entry_of("mul(call(exp, a), b)", inputs=("a", "b"))
-    arrays = tuple(encode([value] * 200, dtype) for value in (1.0, 3.0, 0.5))
-    inputs = Inputs(dtype, arrays, entry.signature(Kernel.BACKWARD))
-    got = precise_kernels(entry, backend)(dtype, Kernel.BACKWARD).run(inputs)
-    assert set(np.ravel(got)) == set(encode([1.5 * np.e, 0.5 * np.e], dtype))
+    kernel = precise_kernels(entry, backend, PRECISE_DTYPES)
+    for dtype in PRECISE_DTYPES:
+        arrays = tuple(encode([value] * 200, dtype) for value in (1.0, 3.0, 0.5))
+        inputs = Inputs(dtype, arrays, entry.signature(Kernel.BACKWARD))
+        got = kernel(dtype, Kernel.BACKWARD).run(inputs)
+        assert set(np.ravel(got)) == set(encode([1.5 * np.e, 0.5 * np.e], dtype)), dtype.name
 
 
 @pytest.mark.parametrize("backend", LISTING_BACKENDS)

@@ -1,5 +1,6 @@
 """The CUDA text of ops over a row: run by real threads on the host, and read as machine code."""
 
+import itertools
 import re
 import subprocess
 from functools import partial
@@ -81,7 +82,8 @@ def test_neither_alignment_nor_the_number_of_blocks_changes_a_bit(dtype, softmax
 
 
 MAIN = """
-int main() {
+int main(int, char **words) {
+    removed = atoi(words[1]);
     alignas(16) static float x[2][300], weight[300], bias[300];
     alignas(16) static float dy[2][300], dx[2][300], dw[300], db[300], workspace[2][2][300];
     const Arguments full = {{
@@ -95,17 +97,17 @@ int main() {
 """
 
 
-@pytest.mark.parametrize("removed", [None, 0, 1, 2])
-def test_the_threads_race_only_if_a_barrier_is_removed(removed, tmp_path):
+def test_the_threads_race_only_if_a_barrier_is_removed(tmp_path):
     source = listing(shipped().find("layer_norm"), BACKENDS["cuda_c"], F32).source
-    if removed is not None:
-        barrier = [*re.finditer(r"__syncthreads\(\);", source)][removed]
-        source = source[: barrier.start()] + source[barrier.end() :]
+    numbers = itertools.count(1)
+    source = re.sub("__syncthreads", lambda m: f"if (removed != {next(numbers)}) {m[0]}", source)
     command = [*cuda_on_host(), "-fsanitize=thread", "-o", tmp_path / "race", "-xc++", "-"]
-    subprocess.run(command, input=source + MAIN, text=True, check=True)
-    # Older sanitizers do not start if addresses are as random as newer kernels make them.
-    done = subprocess.run(["setarch", "-R", tmp_path / "race"], capture_output=True, text=True)
-    assert ("data race" in done.stderr, done.returncode != 0) == (removed is not None,) * 2
+    subprocess.run(command, input=f"static int removed;\n{source}{MAIN}", text=True, check=True)
+    for removed in range(4):
+        # Older sanitizers do not start if addresses are as random as newer kernels make them.
+        command = ["setarch", "-R", tmp_path / "race", str(removed)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert ("data race" in done.stderr, done.returncode != 0) == (removed > 0,) * 2, removed
 
 
 def test_the_machine_code_shuffles_moves_128_bits_and_spills_nothing(combined):

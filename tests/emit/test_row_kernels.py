@@ -17,6 +17,7 @@ from kernel_builds import (
     entry_of,
     kernels_of,
     program,
+    sources_for,
     tools_environment,
 )
 from opatlas.catalog.fields import ROW_SIZES, input_fault
@@ -26,7 +27,7 @@ from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import encode, to_f64
 from opatlas.grade.rows import Graded
-from opatlas.listings import ListingRequest, listing, listing_of
+from opatlas.listings import ListingRequest, listing
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
 from opatlas.runtime import opencl
@@ -71,8 +72,7 @@ def module_of(backend):
     """One build for the tests that follow."""
     listed = [*itertools.product(SHAPED.values(), (F32, F16)), (SUMS, F32), (MAXIMA, F32)]
     requests = [ListingRequest(entry, dtype) for entry, dtype in listed]
-    files = [requests] if BACKENDS[backend].combines else [[request] for request in requests]
-    return build(backend, [listing_of(file, BACKENDS[backend]).source for file in files])
+    return build(backend, sources_for(backend, requests))
 
 
 @pytest.mark.parametrize("backend", LISTING_BACKENDS)

@@ -5,8 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from kernel_builds import SOURCE_BACKENDS, entry_of, kernels_of, shipped
-from one_build import one_build
+from kernel_builds import SOURCE_BACKENDS, entry_of, kernels_of, one_build, shipped
 from opatlas.expr.evaluate import evaluate
 from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import BF16, DTYPES, F32, F64, FLOATS

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 
-from emit.test_primitives import probe_of, random_term
 from interpreter import interpreting
 from kernel_builds import build, entry_of, inputs_of, kernels_of, shipped
 from opatlas.catalog.fields import input_fault
@@ -31,6 +30,7 @@ from opatlas.samples.row_sample import rows_of
 from opatlas.subjects.compiled import CompiledKernel, emitted_kernel
 from opatlas.truth.row_yardstick import RowYardstick
 from opatlas.truth.yardstick import Yardstick
+from probes import probe_of, random_term
 
 TRITON = BACKENDS["triton"]
 SPECIAL = [0.0, -0.0, 0.5, 1.0, -1.0, 1.5, -2.5, 1e-45, -1e-40, 3e38, np.inf, -np.inf, np.nan]

@@ -47,7 +47,6 @@ def emitted(project, arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("backend", SOURCE_BACKENDS)
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
@@ -57,8 +56,9 @@ def emitted(project, arguments):
         ("step", NO_DERIVATIVE),
     ],
 )
-def test_emit_says_what_is_unverified(project, backend, arguments, said):
-    assert said in notice(emitted(project, f"{arguments} --backend {backend}"))
+def test_emit_says_what_is_unverified(project, arguments, said):
+    for backend in SOURCE_BACKENDS:
+        assert said in notice(emitted(project, f"{arguments} --backend {backend}")), backend
 
 
 @pytest.mark.parametrize("arguments", ["elu", "elu --param alpha=1", "step --dtype i32"])

@@ -2,12 +2,12 @@ import math
 import re
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kernel_builds import ROOT
 from opatlas.expr.advice import form_of
 from opatlas.expr.derivative import derivative
 from opatlas.expr.lower import lower
@@ -290,7 +290,7 @@ def test_naming_subterms_changes_neither_the_program_nor_its_derivative(term, da
 
 @pytest.fixture(scope="module")
 def manual() -> str:
-    return (Path(__file__).parents[2] / "docs/term-language.md").read_text(encoding="utf-8")
+    return (ROOT / "docs/term-language.md").read_text(encoding="utf-8")
 
 
 def test_the_manual_states_each_primitive_as_the_table_has_it(manual):
