@@ -122,12 +122,12 @@ MAY_ASK_THE_SHAPE = (
     *("cli/entries.py", "expr/advice.py", "expr/parse.py", "expr/signature.py"),
     # The samples, and the one choice of a `Truth`.
     *("samples/usual.py", "truth/native.py", "grade/shapes.py"),
-    # The unit of error: a field of an audit's JSON, what fills it, and its words.
-    *("records/report.py", "measure/audit/audit.py", "words/report.py"),
+    # A field of an audit's JSON.
+    "records/report.py",
     # What chooses a template, or is one: of a listing, a page, an ONNX model or the test vectors.
     *("emit/backend.py", "emit/combine.py", "emit/language.py", "emit/spec.py"),
     *("site/notation.py", "site/views/definitions.py", "catalog/frameworks/onnx_text.py"),
-    *("downloads/vectors.py", "measure/audit/outputs.py"),
+    "downloads/vectors.py",
 )
 
 

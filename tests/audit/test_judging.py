@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from kernel_builds import shipped
+from opatlas.testing import assert_kernel
 
 pytestmark = pytest.mark.usefixtures("short_trials")
 
@@ -141,6 +145,17 @@ def test_only_the_exhaustive_run_finds_one_wrong_input(expression):
     report = expression("abs", body, *options, "--exhaustive")
     assert [finding["example"]["input"] for finding in report["findings"]] == ["1.2345678"]
     assert (report["inputs"], report["exhaustive"]) == (2**22 + 1, False)
+
+
+def test_the_exhaustive_run_calls_a_closure_in_this_process(audit_cache, monkeypatch):
+    def absolute(x):
+        if (x == np.float32(1.2345678)).any():
+            raise ValueError("not that one")
+        return abs(x)
+
+    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
+    with pytest.raises(AssertionError, match="fails on the inputs 0x3f9c0000 to 0x3f9fffff"):
+        assert_kernel("abs", absolute, range=(1.2, 1.3), exhaustive=True, catalog=shipped().root)
 
 
 @pytest.mark.parametrize(

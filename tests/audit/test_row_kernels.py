@@ -194,7 +194,7 @@ def test_a_function_of_one_row_is_called_for_each(audit):
     [
         (["--exhaustive"], "does not cover"),
         (["--dtype", "f64"], "has no f64"),
-        (["--range", "1e6:1e7"], "no row of the sample"),
+        (["--range", "1e6:1e7"], "has all its inputs in the range"),
         (["--call", "void row(const float *x, float *output, size_t rows)"], "named `cols`"),
     ],
 )

@@ -28,6 +28,7 @@ from opatlas.records.criteria import Criteria
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.measurement import FurtherPass
 from opatlas.records.record import Example
+from opatlas.records.report import ErrorUnit
 from opatlas.records.row_kinds import RowKind
 from opatlas.samples.audited_rows import audited_rows
 from opatlas.samples.batch import Observed
@@ -41,6 +42,7 @@ from opatlas.truth.special_rows import SPECIAL_ROWS_FINGERPRINT, special_inputs,
 class RowTruth(Truth[Rows]):
     has_exact_values = False
     uncountable = "an op over a row"
+    error_unit = ErrorUnit.ROW
 
     @property
     def sample(self) -> Sequence[Rows]:

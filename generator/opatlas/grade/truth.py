@@ -20,6 +20,7 @@ from opatlas.records.criteria import Criteria
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.measurement import FurtherPass
 from opatlas.records.record import Example
+from opatlas.records.report import ErrorUnit
 from opatlas.records.row_kinds import Kind
 from opatlas.samples.batch import Batch, Observed, scalars_of
 from opatlas.samples.parameters import with_other_scalars
@@ -45,6 +46,7 @@ class Truth(ABC, Generic[B]):
     """Whether floats are held against them. If not, against PyTorch's f64 answers."""
     uncountable: ClassVar[str | None] = None
     """What a message calls such an op, if no run could try all of its inputs in any dtype."""
+    error_unit: ClassVar[ErrorUnit] = ErrorUnit.RESULT
 
     entry: Entry
     dtype: DType

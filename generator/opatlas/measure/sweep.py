@@ -1,7 +1,7 @@
-"""The exhaustive run: all 2^32 values of f32, a block at a time."""
+"""A cell's exhaustive run: its shards, their records, and the grading of each block."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,8 @@ from opatlas.formats.numerics import Array, bits_type
 from opatlas.grade.agreement import GOLD, grade
 from opatlas.harness.memory import aligned
 from opatlas.measure.agenda import Agenda
+from opatlas.measure.exhaustive import Share, run_blocks
 from opatlas.measure.plan import PlannedCell
-from opatlas.measure.task import Task, run_tasks
 from opatlas.measure.verify.cell import Job, measured
 from opatlas.measure.verify.schedule import Verifier, error_record
 from opatlas.records.fresh import Fresh
@@ -26,7 +26,7 @@ from opatlas.runtime.jobs import OutOfTimeError, ResultStore
 from opatlas.runtime.runner import Module, Pointer, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.samples.elements import inputs_at, inputs_for
-from opatlas.samples.every_f32 import BLOCK, BLOCKS, values_of
+from opatlas.samples.every_f32 import BLOCK, BLOCKS
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.truth.yardstick import Yardstick
 
@@ -36,15 +36,10 @@ _RUN = 1 << 12  # from one tie of an f16 to the value after it
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepShare(Job, Task):
+class SweepShare(Job, Share):
     """Some of a shard's blocks."""
 
-    blocks: range
     sampled: Measurement
-
-    def inputs(self) -> Iterator[tuple[int, Array]]:
-        """Each block with its values, in one aligned array that the next block overwrites."""
-        return values_of(self.blocks, aligned(BLOCK, np.dtype(np.uint32)))
 
     @property
     def module(self) -> Module:
@@ -104,12 +99,11 @@ def run_shard(
     (index, count), sampled = shard, verifier.records[cell.key]
     blocks = range(MOST_SHARDS * (index - 1) // count, MOST_SHARDS * index // count)
     job = cell, cell.source(verifier.catalog), verifier.cache
-    shares = [
-        SweepShare(*job, key=i, blocks=blocks[i : i + _BLOCKS_A_TASK], sampled=sampled)
-        for i in range(0, len(blocks), _BLOCKS_A_TASK)
-    ]
+    share = functools.partial(SweepShare, *job, sampled=sampled)
     title, agenda = f"{cell.key}: blocks of inputs", verifier.agenda.unsaved
-    done = run_tasks(function, shares, agenda, title=title, store=store, until_failure=True)
+    done = run_blocks(
+        function, share, blocks, agenda, each=_BLOCKS_A_TASK, title=title, store=store
+    )
     if done.failures:
         error = error_record(cell, verifier.toolchain(cell.backend_id), done.failures[0][1])
         return error.model_copy(update={"part": shard})

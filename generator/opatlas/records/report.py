@@ -1,9 +1,21 @@
 """What an audit reports."""
 
+from enum import StrEnum
+
+from pydantic import computed_field
+
 from opatlas.expr.signature import Kernel
 from opatlas.records.findings import Finding, Note, Untried
 from opatlas.records.record import FORMAT, Example, Record
 from opatlas.records.tiers import Tier
+
+
+class ErrorUnit(StrEnum):
+    """Whose ULP an error is counted in, and what a relative one is relative to."""
+
+    RESULT = "result"
+    ROW = "row"
+    """The row's largest magnitude."""
 
 
 class Report(Record):
@@ -11,8 +23,7 @@ class Report(Record):
     op: str
     dtype: str
     kernel: Kernel
-    by_row: bool = False
-    """ULP and relative errors are then of the row's largest magnitude."""
+    error_unit: ErrorUnit = ErrorUnit.RESULT
     bit_exact: bool = False
     """A cast or a block format is held to its definition, and not to PyTorch."""
     device: str | None = None
@@ -39,6 +50,12 @@ class Report(Record):
     not_tried: tuple[Untried, ...] = ()
     findings: tuple[Finding, ...] = ()
     notes: tuple[Note, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def by_row(self) -> bool:
+        """A field of the JSON's format 1."""
+        return self.error_unit is ErrorUnit.ROW
 
     def adding(self, *seen: Finding | Note | Untried) -> "Report":
         lists = {"findings": Finding, "notes": Note, "not_tried": Untried}

@@ -1,12 +1,14 @@
 """Getting each job's result: from the cache if it is there, and else from a pool of workers."""
 
+import contextlib
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from opatlas.errors import OpatlasError
 from opatlas.grouping import grouped
 from opatlas.progress import progress
 from opatlas.records.cache import Cache
@@ -44,6 +46,9 @@ class Batching(Generic[J]):
     together: Callable[[J], Hashable] = lambda job: None
     apart: Callable[[J], Hashable] = lambda job: None
     """If `prepare` fails, the batch is split by this, to find the part that is at fault."""
+    in_process: bool = False
+    """What it prepares cannot be pickled, so all jobs are one batch in this process. They have no
+    time limit there, and only an `OpatlasError` becomes a `Failure`."""
 
 
 def run_jobs(
@@ -71,26 +76,57 @@ def run_jobs(
             missing.append(job)
     if store and missing:
         store.cache.check_writable()
-    batches = grouped(missing, batching.together).values() if batching else ([j] for j in missing)
-    waiting = deque(batches)
+    results = (
+        _in_process(function, missing, batching.prepare)
+        if batching and batching.in_process
+        else _in_workers(function, missing, batching, toolchain, workers, preload_torch, deadline)
+    )
+    with contextlib.closing(results), progress(title, len(missing) if title else 0) as advance:
+        for job, result in results:
+            if store and not isinstance(result, Failure):
+                store.cache.write(store.kind, store.key(job), result)
+            advance()
+            yield job, result
+
+
+def _in_process(
+    function: Callable[..., Any], jobs: list[J], prepare: Callable[[Sequence[J]], Any]
+) -> Generator[tuple[J, Any], None, None]:
+    def or_failure(work: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            return work(*arguments)
+        except OpatlasError as error:
+            return Failure(str(error), type(error))
+
+    prepared = or_failure(prepare, jobs)
+    for job in jobs:
+        failed = isinstance(prepared, Failure)
+        yield job, prepared if failed else or_failure(function, prepared, job)
+
+
+def _in_workers(
+    function: Callable[..., Any],
+    jobs: list[J],
+    batching: Batching[J] | None,
+    toolchain: Callable[[J], str],
+    workers: int | None,
+    preload_torch: bool,
+    deadline: float,
+) -> Generator[tuple[J, Any], None, None]:
+    waiting = deque(grouped(jobs, batching.together).values() if batching else ([j] for j in jobs))
     size, pool = workers or most_workers(), list[Worker]()
     try:
-        with progress(title, len(missing) if title else 0) as advance:
-            while waiting or any(worker.left for worker in pool):
-                if time.monotonic() >= deadline:
-                    raise OutOfTimeError
-                while waiting and sum(bool(worker.left) for worker in pool) < size:
-                    batch = waiting.popleft()
-                    worker = _idle(pool, toolchain(batch[0]), function, preload_torch)
-                    worker.begin(batching and batching.prepare, function, batch)
-                busy = [worker for worker in pool if worker.left]
-                wait_for(busy, deadline)
-                for worker in busy:
-                    for job, result in _collect(worker, waiting, batching):
-                        if store and not isinstance(result, Failure):
-                            store.cache.write(store.kind, store.key(job), result)
-                        advance()
-                        yield job, result
+        while waiting or any(worker.left for worker in pool):
+            if time.monotonic() >= deadline:
+                raise OutOfTimeError
+            while waiting and sum(bool(worker.left) for worker in pool) < size:
+                batch = waiting.popleft()
+                worker = _idle(pool, toolchain(batch[0]), function, preload_torch)
+                worker.begin(batching and batching.prepare, function, batch)
+            busy = [worker for worker in pool if worker.left]
+            wait_for(busy, deadline)
+            for worker in busy:
+                yield from _collect(worker, waiting, batching)
     finally:
         for worker in pool:
             worker.stop()

@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from opatlas.formats.numerics import Array, decode, encode, show, show_bits, to_
 from opatlas.records.record import Example
 
 if TYPE_CHECKING:
+    from opatlas.samples.elements import Inputs
     from opatlas.samples.trials import Thorough, Trial
 
 Observed = Mapping[str, Array]
@@ -28,6 +29,9 @@ Each has its own dtype and its `Arg.shape`, with one code for each element howev
 @dataclass(frozen=True, eq=False)
 class Batch(ABC):
     """Arrays of bits. Its length and its indices are those of the first axis: elements, or rows."""
+
+    independent_elements: ClassVar[bool]
+    """Whether an element's results follow from its own operands, wherever it is."""
 
     dtype: DType
     """The listing's."""
@@ -56,6 +60,11 @@ class Batch(ABC):
     @abstractmethod
     def leads(self) -> tuple[tuple[int, ...], ...]:
         """Other axes that a tensor may have in place of its first one. With none it is one row."""
+
+    @property
+    @abstractmethod
+    def elements(self) -> "Inputs":
+        """One after another, each with all the operands that belong to it."""
 
     @staticmethod
     @abstractmethod

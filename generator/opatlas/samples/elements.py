@@ -29,6 +29,7 @@ _IN_VECTORS = 4096
 class Inputs(Batch):
     """Of an elementwise op. A sample is in ascending order of its bits."""
 
+    independent_elements = True
     trials = staticmethod(element_trials)
 
     def __getitem__(self, which: Array | slice) -> Self:
@@ -42,6 +43,10 @@ class Inputs(Batch):
     def leads(self) -> tuple[tuple[int, ...], ...]:
         """A matrix and images. No two axes of a shape are alike, so that a swap shows."""
         return (6, len(self) // 6), (2, 3, 16, len(self) // 96)
+
+    @property
+    def elements(self) -> Self:
+        return self
 
     @property
     def operands(self) -> tuple[Array, ...]:

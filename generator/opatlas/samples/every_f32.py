@@ -1,6 +1,6 @@
 """All 2³² values of f32, a block at a time, for every run that is exhaustive."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,18 +11,17 @@ BLOCK = 1 << 18  # smaller ones spend more time in Python than they save in the 
 BLOCKS = (1 << 32) // BLOCK
 
 
-def values_of(blocks: range, into: Array) -> Iterator[tuple[int, Array]]:
-    """Each of these consecutive blocks with its bits, in an array that the next one overwrites."""
-    into[:] = np.arange(blocks.start * BLOCK, (blocks.start + 1) * BLOCK)
+def values_of(blocks: Iterable[int], into: Array) -> Iterator[tuple[int, Array]]:
+    """Each of these blocks with its bits, in an array that the next one overwrites."""
+    first = np.arange(BLOCK, dtype=np.uint32)
     for block in blocks:
-        yield block, into
-        into += BLOCK
+        yield block, np.add(first, np.uint32(block * BLOCK), out=into)
 
 
-def blocks_within(ends: tuple[float, float] | None) -> Array:
+def blocks_within(ends: tuple[float, float] | None) -> Sequence[int]:
     """Those that have a value between the ends."""
     if ends is None:
-        return np.arange(BLOCKS)
+        return range(BLOCKS)
     starts = np.arange(0, 1 << 32, BLOCK).astype(np.uint32)
     low, high = np.sort([to_f64(starts, F32), to_f64(starts + np.uint32(BLOCK - 1), F32)], axis=0)
-    return np.flatnonzero((low <= ends[1]) & ~(high < ends[0]))
+    return list(map(int, np.flatnonzero((low <= ends[1]) & ~(high < ends[0]))))

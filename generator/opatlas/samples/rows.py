@@ -27,6 +27,7 @@ class Rows(Batch):
     group: int = field(default=1, kw_only=True)
     """How many consecutive rows belong together."""
 
+    independent_elements = False
     trials = staticmethod(row_trials)
 
     def __getitem__(self, which: Array | slice) -> Self:

@@ -16,8 +16,10 @@ from opatlas.records.findings import (
     Untried,
 )
 from opatlas.records.record import Example
+from opatlas.records.report import ErrorUnit
 from opatlas.words.layouts import layouts
 
+UNITS = {ErrorUnit.RESULT: "ULP", ErrorUnit.ROW: "ULP of the row's largest magnitude"}
 _FEW_LENGTHS = 2
 _UNSAFE = "The kernel is unsafe with its output on an input, which the interface does not ask for"
 
@@ -266,9 +268,7 @@ def _parts(item: Finding | Note) -> dict[str, str]:
     parts["reference"] = (
         "the definition" if item.facts.get("against") == "definition" else "PyTorch"
     )
-    parts["unit"] = "ULP" + " of the row's largest magnitude" * bool(
-        item.region and item.region.rows
-    )
+    parts["unit"] = UNITS[ErrorUnit.ROW if item.region and item.region.rows else ErrorUnit.RESULT]
     if "layouts" in item.facts:
         parts["layout"] = layouts(item.facts)
     if example := item.example:

@@ -9,7 +9,7 @@ from opatlas.formats.dtypes import DTYPES
 from opatlas.records.criteria import Criteria
 from opatlas.records.findings import Finding, Note
 from opatlas.records.report import Report
-from opatlas.words.findings import message, untried
+from opatlas.words.findings import UNITS, message, untried
 
 
 def report_json(report: Report) -> dict[str, Any]:
@@ -64,8 +64,8 @@ def _terms(criteria: Criteria) -> Iterator[str]:
 
 
 def none_in_range(report: Report, ends: tuple[float, float]) -> str:
-    what = "row of the sample lies wholly" if report.by_row else f"{report.dtype} input lies"
-    return f"no {what} in the range {ends[0]:g}:{ends[1]:g}; widen it"
+    within = f"in the range {ends[0]:g}:{ends[1]:g}"
+    return f"no {report.dtype} result of the sample has all its inputs {within}; widen it"
 
 
 def _inputs(report: Report) -> str:
@@ -85,7 +85,7 @@ def _errors(report: Report) -> Iterator[str]:
     if report.error_ulp is not None:
         scope = "those inputs" if report.kernel is not Kernel.BACKWARD else "that sample"
         theirs = _theirs(report, report.reference_error_ulp)
-        unit = "ULP of the row's largest magnitude" if report.by_row else "ULP"
+        unit = UNITS[report.error_unit]
         yield f"largest finite error on {scope}: {report.error_ulp:,.3g} {unit}{theirs}"
     for kind, own, at, reference in (
         ("absolute", report.max_abs_error, report.max_abs_error_at, report.reference_max_abs_error),

@@ -54,14 +54,14 @@ def audit(
     _check(criteria, entry, source, dtype, kernel)
     if reason := why_no_reference(entry):
         raise UsageError(f"{entry.id} cannot be audited: {reason}")
-    swept, further = 0, None
+    swept, further, truth = 0, None, truth_for(entry, dtype, kernel)
     if isinstance(source, Path):
         # The sample follows the parameters, but test vectors exist only for the entry's own.
         sample = truth_for(published, dtype, kernel).vectors
         seen = read_outputs(source, sample)
         grade = _grader(entry, sample, cache)
     else:
-        sample = truth_for(entry, dtype, kernel).audited(criteria, few_lengths=source.owns_memory)
+        sample = truth.audited(criteria, few_lengths=source.owns_memory)
         grade = _grader(entry, sample, cache)
         further = FurtherTrials(entry, source, sample[0], criteria)
         thorough = thorough_for(entry, source, sample[0], criteria)
@@ -73,7 +73,7 @@ def audit(
         op=entry.id,
         dtype=dtype.name,
         kernel=kernel,
-        by_row=entry.by_row,
+        error_unit=truth.error_unit,
         bit_exact=entry.is_bit_exact,
         device=seen.toolchain.device if seen.toolchain else None,
         toolchain=seen.toolchain.name if seen.toolchain else None,

@@ -11,7 +11,6 @@ import numpy as np
 
 from opatlas.catalog.model import Entry
 from opatlas.errors import UsageError
-from opatlas.expr.signature import Extent
 from opatlas.formats.dtypes import F32
 from opatlas.formats.numerics import Array, show, show_bits, ulp_distance
 from opatlas.grade.agreement import tolerated
@@ -20,11 +19,12 @@ from opatlas.grade.shapes import truth_for
 from opatlas.harness import float_mode
 from opatlas.harness.subject import Loadable, OutOfBoundsError, Output, Subject
 from opatlas.measure.audit.ledger import Ledger
-from opatlas.measure.audit.loaded import Loaded, outcomes
+from opatlas.measure.audit.loaded import Loaded
 from opatlas.measure.audit.observation import Observation
 from opatlas.records.criteria import Criteria
 from opatlas.records.findings import Cause, Fault, FaultRegion, Finding, Note, Remark, Symptom
 from opatlas.records.record import Example
+from opatlas.runtime.jobs import Batching, run_jobs
 from opatlas.runtime.runner import CompileError, PrototypeError, Toolchain
 from opatlas.runtime.worker import Failure, allow, kernel_time_limit
 from opatlas.samples.batch import Batch
@@ -181,7 +181,7 @@ class _Examination:
 
     def depends_on_neighbours(self, whole: list[Trial]) -> bool:
         """Whether inputs whose results changed with the order have one result among their like."""
-        if self.sample[0].signature.step is Extent.ROW:  # a row's neighbours are its own business
+        if not self.sample[0].independent_elements:
             return False
         chosen = [at for _, at in sorted(self._reordered, reverse=True)[:_ISOLATED]]
         alone = [Trial(Stage.PLAIN, np.full(t.n, at), t.n) for at in chosen for t in whole]
@@ -196,9 +196,11 @@ class _Examination:
     def _outcomes(
         self, some: Sequence[Trial | Probe]
     ) -> Iterator[tuple[Trial | Probe | None, _Outcome | Failure]]:
+        """In order, from one worker."""
         prepare = partial(_Runner, self.kernel, self.sample)
+        batching = Batching[_Job](prepare, in_process=self.kernel.in_process)
         jobs: list[_Job] = [None, *enumerate(some)]
-        for job, outcome in outcomes(_Runner.attempt, jobs, self.kernel, prepare):
+        for job, outcome in run_jobs(_Runner.attempt, jobs, batching=batching, preload_torch=False):
             yield job[1] if job else None, outcome
 
     def _take(self, trial: Trial, outputs: dict[str, Output]) -> None:

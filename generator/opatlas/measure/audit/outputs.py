@@ -22,7 +22,6 @@ from opatlas.measure.audit.observation import Observation
 from opatlas.records.findings import Call, Fault, FaultRegion, Finding, Note, Remark, Symptom
 from opatlas.samples.batch import Batch
 from opatlas.samples.elements import Inputs
-from opatlas.samples.rows import Rows
 
 # A file may have several runs, comments and further columns. These limits allow for that, and bound
 # the memory that reading takes. All are for each test vector, and `_SPARE` vectors more.
@@ -50,25 +49,33 @@ _ACCEPTED = (
 )
 _NPY = "Save one output for each test vector, as its value or its bits, and check --dtype"
 
+_Table = tuple[Array, list[str]]
+"""The bits of outputs, alone or after their inputs, and where each row is in the file."""
+
 
 class _NotTextError(Exception):
     """Says where, since the file may be damaged text as well as raw bits."""
 
 
 def read_outputs(path: Path, sample: Sequence[Batch]) -> Observation:
-    flat = [batch.elements if isinstance(batch, Rows) else batch for batch in sample]
+    flat = [batch.elements for batch in sample]
     arrays = tuple(map(np.concatenate, zip(*(part.arrays for part in flat), strict=True)))
     inputs = Inputs(flat[0].dtype, arrays, flat[0].signature, scalars=flat[0].scalars)
     if inputs.signature.is_backward:
         raise UsageError("the test vectors are forward only; audit a backward kernel by its code")
     content = _content(path, inputs)
     if content.startswith(np.lib.format.MAGIC_PREFIX):
-        rows, bits = _npy(path, content, inputs)
+        table, places = _npy(path, content, inputs)
     else:
         try:
-            rows, bits = _table(path, _text(path, content, inputs), inputs)
+            table, places = _table(path, _text(path, content, inputs), inputs)
         except _NotTextError as error:
-            rows, bits = _raw(path, content, inputs, str(error))
+            table, places = _raw(path, content, inputs, str(error)), []
+    # Where an element is not told by its operands, the order must be that of the vectors.
+    any_order = table.shape[1] > 1 and sample[0].independent_elements
+    rows, bits = (
+        _matched(table, places, inputs) if any_order else _in_order(path, table, places, inputs)
+    )
     findings = []
     if len(missing := np.setdiff1d(np.arange(len(inputs)), rows)):
         first = inputs.example(missing[0], 0, "")
@@ -131,7 +138,7 @@ def _text(path: Path, content: bytes, inputs: Inputs) -> str:
     return text
 
 
-def _raw(path: Path, content: bytes, inputs: Inputs, why_not_text: str) -> tuple[Array, Array]:
+def _raw(path: Path, content: bytes, inputs: Inputs, why_not_text: str) -> Array:
     dtype = inputs.dtype
     if len(content) != len(inputs) * dtype.size:
         raise UsageError(
@@ -140,12 +147,10 @@ def _raw(path: Path, content: bytes, inputs: Inputs, why_not_text: str) -> tuple
             f"{len(inputs):,} {dtype} test vectors take {len(inputs) * dtype.size:,}; "
             "check OP and --dtype"
         )
-    return np.arange(len(inputs)), np.frombuffer(content, f"<u{dtype.size}").astype(
-        inputs.arrays[0].dtype
-    )
+    return np.frombuffer(content, f"<u{dtype.size}").astype(inputs.arrays[0].dtype)[:, None]
 
 
-def _npy(path: Path, content: bytes, inputs: Inputs) -> tuple[Array, Array]:
+def _npy(path: Path, content: bytes, inputs: Inputs) -> _Table:
     try:
         array = np.load(io.BytesIO(content), allow_pickle=False).squeeze()
     except (ValueError, EOFError, MemoryError, OverflowError, TokenError) as error:
@@ -157,7 +162,7 @@ def _npy(path: Path, content: bytes, inputs: Inputs) -> tuple[Array, Array]:
     table = array[:, None] if array.ndim == 1 else array
     columns = _by_position(path, table.shape[1], inputs)
     bits = _bits(path, np.ascontiguousarray(table[:, columns]), inputs.dtype)
-    return _matched(path, bits, [f"{path}[{row}]" for row in range(len(bits))], inputs)
+    return bits, [f"{path}[{row}]" for row in range(len(bits))]
 
 
 def _bits(path: Path, array: Array, dtype: DType) -> Array:
@@ -173,7 +178,7 @@ def _bits(path: Path, array: Array, dtype: DType) -> Array:
     raise UsageError(f"{path} holds {array.dtype} numbers that are not {dtype}'s. {_NPY}")
 
 
-def _table(path: Path, text: str, inputs: Inputs) -> tuple[Array, Array]:
+def _table(path: Path, text: str, inputs: Inputs) -> _Table:
     numbered = enumerate(text.splitlines(), 1)
     lines = {f"{path}:{n}": c for n, line in numbered if (c := _cells(f"{path}:{n}", line))}
     heading: tuple[str, list[str]] | None = None
@@ -199,7 +204,7 @@ def _table(path: Path, text: str, inputs: Inputs) -> tuple[Array, Array]:
         columns = _by_name(place, names, inputs) if len(names) == width > 1 else None
     columns = columns or _by_position(path, width, inputs)
     table = [_row(place, cells, width, columns, inputs.dtype) for place, cells in words.items()]
-    return _matched(path, np.array(table, bits_type(inputs.dtype)), list(words), inputs)
+    return np.array(table, bits_type(inputs.dtype)), list(words)
 
 
 def _cells(place: str, line: str) -> list[str]:
@@ -281,23 +286,26 @@ def _row(place: str, cells: list[str], width: int, columns: list[int], dtype: DT
     return [int(word, 16) for word in words]
 
 
-def _matched(path: Path, table: Array, places: list[str], inputs: Inputs) -> tuple[Array, Array]:
-    """Each output with its row of the vectors. The table has outputs alone, or after inputs."""
+def _in_order(path: Path, table: Array, places: list[str], inputs: Inputs) -> tuple[Array, Array]:
+    """Each output with its row of the vectors, which is its own."""
     dtype = inputs.dtype
-    # An element of a row is not told by its value, so the order must be that of the vectors.
-    if table.shape[1] == 1 or inputs.signature.by_row:
-        if len(table) != len(inputs):
-            raise UsageError(
-                f"{path} has {len(table):,} outputs, but this op has {len(inputs):,} "
-                f"{dtype} test vectors; check OP and --dtype"
-            )
-        known = np.stack(inputs.arrays, axis=1)[:, : table.shape[1] - 1]
-        for at in np.flatnonzero(~same_bits(table[:, :-1], known, dtype).all(axis=1))[:1]:
-            raise UsageError(
-                f"{places[at]}: these are not the inputs of that line of the test vectors; "
-                "keep their order, and check OP and --dtype"
-            )
-        return np.arange(len(inputs)), table[:, -1]
+    if len(table) != len(inputs):
+        raise UsageError(
+            f"{path} has {len(table):,} outputs, but this op has {len(inputs):,} "
+            f"{dtype} test vectors; check OP and --dtype"
+        )
+    known = np.stack(inputs.arrays, axis=1)[:, : table.shape[1] - 1]
+    for at in np.flatnonzero(~same_bits(table[:, :-1], known, dtype).all(axis=1))[:1]:
+        raise UsageError(
+            f"{places[at]}: these are not the inputs of that line of the test vectors; "
+            "keep their order, and check OP and --dtype"
+        )
+    return np.arange(len(inputs)), table[:, -1]
+
+
+def _matched(table: Array, places: list[str], inputs: Inputs) -> tuple[Array, Array]:
+    """Each output with the rows of the vectors that have its inputs."""
+    dtype = inputs.dtype
     rows_of, pairs = defaultdict(list), []
     for row, operands in enumerate(np.stack(inputs.arrays, axis=1).tolist()):
         rows_of[*operands].append(row)

@@ -12,16 +12,17 @@ from opatlas.formats.numerics import Array, decode, ulp_distance
 from opatlas.grade.emulation import smallest_normal
 from opatlas.grade.results.graded import share_of_budget
 from opatlas.harness.subject import Loadable
-from opatlas.measure.audit.loaded import Loaded, outcomes
-from opatlas.progress import progress
+from opatlas.measure.audit.loaded import Loaded
+from opatlas.measure.exhaustive import Share, run_blocks
 from opatlas.records.criteria import Allowance, Criteria
 from opatlas.records.findings import Fault, Finding, Symptom
 from opatlas.records.tiers import BRONZE
-from opatlas.runtime.worker import Failure, allow, kernel_time_limit, most_workers
+from opatlas.runtime.jobs import Batching
+from opatlas.runtime.worker import allow, kernel_time_limit, most_workers
 from opatlas.samples.audited import within
 from opatlas.samples.batch import scalars_of
 from opatlas.samples.elements import Inputs, inputs_at
-from opatlas.samples.every_f32 import BLOCK, blocks_within, values_of
+from opatlas.samples.every_f32 import BLOCK, blocks_within
 from opatlas.truth.yardstick import Yardstick
 
 _WHOLE = 1024
@@ -34,14 +35,14 @@ class _Screen(Loaded):
         super().__init__(kernel, F32, jobs)
         self.entry, self.signature, self.criteria = entry, signature, criteria
 
-    def worst(self, block: int) -> tuple[int, Array]:
-        """How many inputs the block has, and the bits of the worst by each measure."""
-        _, x = next(values_of(range(block, block + 1), np.empty(BLOCK, np.uint32)))
+    def worst(self, share: Share) -> tuple[int, Array]:
+        """How many inputs its block has, and the bits of the worst by each measure."""
+        ((_, x),) = share.inputs()
         inputs = inputs_at(F32, (x,), self.signature, scalars_of(self.entry, F32))
         if self.criteria.range:
             inputs = inputs[within(inputs, self.criteria.range)]
         if not (count := len(inputs)):
-            return 0, x[:0]
+            return 0, np.zeros(0, np.uint32)
         if count % _WHOLE:  # Lengths have trials of their own.
             inputs = inputs[np.arange(count + -count % _WHOLE) % count]
         allow(kernel_time_limit())
@@ -80,22 +81,21 @@ def screened(
     kernel: Loadable, entry: Entry, signature: Signature, criteria: Criteria
 ) -> tuple[int, Array] | Finding:
     """How many inputs were run, and the bits of the suspects; or how the kernel failed."""
-    blocks = blocks_within(criteria.range)
-    prepare = partial(_Screen, kernel, entry, signature, criteria)
-    workers, count, suspects = most_workers(), 0, [np.zeros(0, np.uint32)]
-    ran = outcomes(_Screen.worst, blocks.tolist(), kernel, prepare, together=lambda b: b % workers)
-    with progress("blocks of f32 values", len(blocks)) as advance:
-        for block, outcome in ran:
-            if isinstance(outcome, Failure):
-                if outcome.error is UsageError:
-                    raise UsageError(outcome.reason)
-                first, last = (f"0x{at:08x}" for at in (block * BLOCK, (block + 1) * BLOCK - 1))
-                return Finding(
-                    kind=Fault.HANG if outcome.error is TimeoutError else Fault.CRASH,
-                    symptom=Symptom.FAILS_ON_INPUTS,
-                    facts={"first": first, "last": last, "reason": outcome.reason},
-                )
-            count += outcome[0]
-            suspects.append(outcome[1])
-            advance()
-    return count, np.concatenate(suspects)
+    prepare, workers = partial(_Screen, kernel, entry, signature, criteria), most_workers()
+    batching = Batching[Share](
+        prepare, together=lambda share: share.blocks[0] % workers, in_process=kernel.in_process
+    )
+    blocks, title = blocks_within(criteria.range), "blocks of f32 values"
+    # A share is one block, so that a crash names few inputs.
+    done = run_blocks(_Screen.worst, Share, blocks, each=1, title=title, batching=batching)
+    for share, failure in done.failures:
+        if failure.error is UsageError:
+            raise UsageError(failure.reason)
+        first, last = share.blocks[0] * BLOCK, (share.blocks[-1] + 1) * BLOCK - 1
+        return Finding(
+            kind=Fault.HANG if failure.error is TimeoutError else Fault.CRASH,
+            symptom=Symptom.FAILS_ON_INPUTS,
+            facts={"first": f"0x{first:08x}", "last": f"0x{last:08x}", "reason": failure.reason},
+        )
+    counts, suspects = zip((0, np.zeros(0, np.uint32)), *done.whole(), strict=True)
+    return sum(counts), np.concatenate(suspects)
