@@ -12,7 +12,6 @@ from opatlas.grade.causes import Explanation, Faults, explained, rounds_each_ste
 from opatlas.grade.error import figure
 from opatlas.grade.lookalikes import Lookalikes
 from opatlas.grade.results.graded import GradedResults, preferring
-from opatlas.grade.rules import Verdict
 from opatlas.records.criteria import Allowance, Criteria
 from opatlas.records.findings import Cause, Facts, Fault, Finding, Note, Remark, Symptom
 from opatlas.records.record import Example
@@ -27,29 +26,24 @@ _SAME_BITS = 0.99
 class Account:
     """Of one output's results."""
 
-    verdict: Verdict
+    faults: Faults
     criteria: Criteria
-    by_neighbours: bool = False
-
-    @property
-    def graded(self) -> GradedResults:
-        return self.verdict.graded
 
     def findings(self) -> Iterator[Finding]:
-        if not self.verdict.faulty.any():
+        if not self.faults.faulty.any():
             return
-        lookalikes, told = Lookalikes(self.graded), set[str]()
-        faults: dict[object, tuple[Cause | None, Explanation, list[str]]] = {}
+        lookalikes, told = Lookalikes(self.faults.graded), set[str]()
+        merged: dict[object, tuple[Cause | None, Explanation, list[str]]] = {}
         for cause, found in self._sorted():
-            named = cause not in _NO_FORMULA or self.graded.is_bit_exact
+            named = cause not in _NO_FORMULA or self.faults.graded.is_bit_exact
             variants = lookalikes.explaining(np.flatnonzero(found.which)) if named else []
             # All that comes of following one variant is one fault.
-            key = tuple(variants) or len(faults)
-            if key in faults:
-                cause, first, _ = faults[key]
+            key = tuple(variants) or len(merged)
+            if key in merged:
+                cause, first, _ = merged[key]
                 found = replace(first, which=first.which | found.which)
-            faults[key] = cause, found, variants
-        for cause, found, variants in faults.values():
+            merged[key] = cause, found, variants
+        for cause, found, variants in merged.values():
             facts = self._notes_of(set(variants) - told)
             told.update(variants)
             finding = self._finding(cause, found).with_facts(**facts)
@@ -57,15 +51,15 @@ class Account:
 
     def _sorted(self) -> list[tuple[Cause | None, Explanation]]:
         """What shows at ordinary inputs comes first. A lost NaN is a fault of its own."""
-        found, nan = [], self.graded.has_nan
-        for cause, own in explained(Faults(self.verdict, self.verdict.faulty, self.by_neighbours)):
+        found, nan = [], self.faults.graded.has_nan
+        for cause, own in explained(self.faults):
             parts = (~nan, nan) if cause is Cause.SPECIAL_VALUES else (True,)
             found += [(cause, replace(own, which=own.which & part)) for part in parts]
         found = [pair for pair in found if pair[1].which.any()]
         return sorted(found, key=lambda pair: pair[0] is Cause.SPECIAL_VALUES)
 
     def _finding(self, cause: Cause | None, found: Explanation) -> Finding:
-        graded, among, facts = self.graded, np.flatnonzero(found.which), dict(found.facts)
+        graded, among, facts = self.faults.graded, np.flatnonzero(found.which), dict(found.facts)
         wrong = graded.wrong[among].any()
         kind = Fault.MISMATCH if wrong else Fault.LOST_ACCURACY
         symptom, at = self._symptom(cause, among), graded.clearest(among)
@@ -80,7 +74,7 @@ class Account:
         return Finding(kind=kind, **self._fields(symptom, among, shown, cause, facts))
 
     def _symptom(self, cause: Cause | None, among: Array) -> Symptom:
-        graded = self.graded
+        graded = self.faults.graded
         got, theirs = graded.got[among], graded.theirs[among]
         if cause is Cause.FLUSHES_SUBNORMALS:
             return Symptom.FLUSHES
@@ -100,7 +94,7 @@ class Account:
         return next((symptom for symptom, shows in symptoms.items() if shows.all()), rest)
 
     def _out_of_range(self, among: Array) -> Finding:
-        graded = self.graded
+        graded = self.faults.graded
         low, high = graded.entry.bounds or (-np.inf, np.inf)
         excess = np.maximum(low - graded.got[among], graded.got[among] - high)
         shown = graded.against_pytorch(graded.plainest(among[excess == np.nanmax(excess)]))
@@ -116,7 +110,7 @@ class Account:
         cause: Cause | None = None,
         facts: Facts | None = None,
     ) -> dict[str, Any]:
-        graded, results = self.graded, self.graded.results
+        graded, results = self.faults.graded, self.faults.graded.results
         errors = self._ulps[among]
         return {
             "symptom": symptom,
@@ -133,13 +127,13 @@ class Account:
 
     @cached_property
     def _ulps(self) -> Array:
-        graded = self.graded
+        graded = self.faults.graded
         return (
             graded.ulps(graded.results.bits) if graded.has_errors else np.full(len(graded), np.nan)
         )
 
     def notes(self) -> Iterator[Note]:
-        graded, verdict = self.graded, self.verdict
+        graded, verdict = self.faults.graded, self.faults.verdict
         yield from self._allowed()
         if not graded.is_bit_exact:
             sound = verdict.counted & ~verdict.faulty & ~graded.true
@@ -161,8 +155,8 @@ class Account:
 
     def _variant(self) -> Iterator[Note]:
         """Libraries round at other steps on purpose, and then a narrow result's last bit tells."""
-        graded = self.graded
-        if self.verdict.faulty.any() or not (graded.dtype.is_narrow and graded.entry.variants):
+        graded = self.faults.graded
+        if self.faults.faulty.any() or not (graded.dtype.is_narrow and graded.entry.variants):
             return
         among = np.flatnonzero(graded.typical & (graded.results.bits != graded.answers[0]))
         if len(among) <= 2 * (1 - _SAME_BITS) * graded.typical.sum():
@@ -173,19 +167,19 @@ class Account:
             yield note.model_copy(update={"variants": tuple(variants)})
 
     def _notes_of(self, variants: Collection[str]) -> Facts:
-        own = (v for v in self.graded.entry.variants if v.id in variants)
+        own = (v for v in self.faults.graded.entry.variants if v.id in variants)
         return {f"variant {v.id}": " ".join(v.note.split()) for v in own}
 
     def _signed_zeros(self, sound: Array) -> Iterator[Note]:
-        graded = self.graded
+        graded = self.faults.graded
         other = sound & (graded.got == 0) & (graded.theirs == 0) & ~graded.is_any_of(graded.answers)
         if len(among := np.flatnonzero(other)):
             shown = graded.against_pytorch(graded.plainest(among))
             yield self._note(Remark.SIGNED_ZERO, Symptom.SIGNED_ZERO, among, shown)
 
     def _true_values(self) -> Iterator[Note]:
-        graded = self.graded
-        if not len(among := np.flatnonzero(graded.true & ~self.verdict.faulty)):
+        graded = self.faults.graded
+        if not len(among := np.flatnonzero(graded.true & ~self.faults.faulty)):
             return
         at = graded.plainest(among)
         if graded.special[among].all():
@@ -195,8 +189,8 @@ class Account:
             yield self._note(Remark.TRUE_VALUE, Symptom.TRUE_VALUE, among, graded.against_truth(at))
 
     def _allowed(self) -> Iterator[Note]:
-        left = self.verdict.breaches.copy()
-        for allowance, which in self.verdict.allowed.items():
+        left = self.faults.verdict.breaches.copy()
+        for allowance, which in self.faults.verdict.allowed.items():
             if not (own := left & which).any():
                 continue
             left &= ~own
@@ -209,7 +203,10 @@ class Account:
             yield finding.as_note(Remark.ALLOWED, allowance=allowance)
 
     def _as_native(self) -> Iterator[Note]:
-        graded, which = self.graded, self.verdict.as_native & self.verdict.counted
+        graded, which = (
+            self.faults.graded,
+            self.faults.verdict.as_native & self.faults.verdict.counted,
+        )
         if not len(among := np.flatnonzero(which)):
             return
         at, facts = (
@@ -231,7 +228,7 @@ class Account:
 
     def _shared_overflows(self, sound: Array) -> Iterator[Note]:
         """Infinities that pass because PyTorch has them too, where the true value is finite."""
-        graded, dtype = self.graded, self.graded.dtype
+        graded, dtype = self.faults.graded, self.faults.graded.dtype
         among = np.flatnonzero(
             sound & np.isinf(graded.got) & graded.finite & np.isfinite(graded.right)
         )
@@ -252,27 +249,27 @@ class Account:
         yield self._note(Remark.SHARED_ERROR, Symptom.SHARED_OVERFLOW, among, shown, Cause.OVERFLOW)
 
     def _inaccuracies(self, sound: Array) -> Iterator[Note]:
-        graded = self.graded
+        graded = self.faults.graded
         if not graded.has_true_values:
             yield Note(kind=Remark.NOT_CHECKED, symptom=Symptom.NO_ORACLE)
             return
         # Beside a fault in the ordinary arithmetic, the errors that just pass are its echo.
-        if (self.verdict.faulty & graded.numbers & ~self.verdict.flushing).any():
+        if (self.faults.faulty & graded.numbers & ~self.faults.verdict.flushing).any():
             return
         shared, alone = graded.inaccurate
         for kind, symptom, which in (
-            (Remark.SHARED_ERROR, Symptom.SHARED_INACCURACY, shared & ~self.verdict.honest),
-            (Remark.TOLERATED_ERROR, Symptom.HONEST_ROUNDING, alone | self.verdict.honest),
+            (Remark.SHARED_ERROR, Symptom.SHARED_INACCURACY, shared & ~self.faults.verdict.honest),
+            (Remark.TOLERATED_ERROR, Symptom.HONEST_ROUNDING, alone | self.faults.verdict.honest),
         ):
             if len(among := np.flatnonzero(sound & which)):
                 yield self._note(kind, symptom, among, graded.against_truth(graded.clearest(among)))
 
     def _variation(self) -> Iterator[Note]:
         """Inputs with more than one result, none of them a fault."""
-        graded, results = self.graded, self.graded.results
+        graded, results = self.faults.graded, self.faults.graded.results
         if not results.occasion.any():
             return
-        sound = ~np.isin(results.at, results.at[self.verdict.faulty])
+        sound = ~np.isin(results.at, results.at[self.faults.faulty])
         plain = np.flatnonzero(sound & (results.occasion == 0))
         later = np.flatnonzero(
             sound & (results.occasion > 0) & np.isin(results.at, results.at[plain])
@@ -281,7 +278,7 @@ class Account:
             return
         usual = results.bits[plain[results.at[plain] == results.at[later[0]]][0]]
         shown = graded.example(later[0], show(usual, graded.dtype)), Facts()
-        cause = Cause.DEPENDS_ON_NEIGHBOURS if self.by_neighbours else None
+        cause = Cause.DEPENDS_ON_NEIGHBOURS if self.faults.by_neighbours else None
         yield self._note(Remark.VARIES, Symptom.VARIES, later, shown, cause)
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from opatlas.errors import UsageError
+from opatlas.grade.causes import Faults
 from opatlas.grade.figures import figures
 from opatlas.grade.findings import Account, gradient_at_nan
 from opatlas.grade.results.graded import GradedResults
@@ -44,7 +45,7 @@ def judged(
         if not (outputs := [own for graded in outputs if len(own := graded[~graded.ungraded])]):
             return report.adding(*notes, Note(kind=Remark.NOT_CHECKED, symptom=Symptom.NO_RESULTS))
         verdicts = [rule_for(criteria).verdict(graded, criteria.allow) for graded in outputs]
-        accounts = [Account(verdict, criteria, by_neighbours) for verdict in verdicts]
+        accounts = [Account(Faults(v, v.faulty, by_neighbours), criteria) for v in verdicts]
         findings = _without_echoes(account.findings() for account in accounts)
         notes += _without_echoes(account.notes() for account in accounts)
         return report.adding(*findings, *notes).model_copy(update=figures(verdicts, criteria))

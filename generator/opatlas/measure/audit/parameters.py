@@ -22,7 +22,7 @@ _OTHER_FORMULA = {Cause.PARAMETER, Cause.DIFFERENT_FUNCTION}
 
 
 @dataclass(frozen=True, eq=False)
-class _Call:
+class _ParameterCall:
     batch: Batch
     name: str
     value: float
@@ -48,12 +48,12 @@ class ParameterTrials:
     criteria: Criteria
 
     @cached_property
-    def probes(self) -> list[_Call]:
+    def probes(self) -> list[_ParameterCall]:
         calls = []
         for name in self.names:
             for value in islice(other_values(self.entry, name), 1):
                 scalars = scalars_of(self.entry.with_params({name: value}), self.batch.dtype)
-                calls.append(_Call(replace(self.batch, scalars=scalars), name, value))
+                calls.append(_ParameterCall(replace(self.batch, scalars=scalars), name, value))
         return calls
 
     def added_to(self, report: Report, probed: Sequence[object]) -> Report:
@@ -66,7 +66,7 @@ class ParameterTrials:
             report = report.having_tried(Untried.PARAMETERS)
         return report.adding(*seen)
 
-    def _fault(self, report: Report, call: _Call, got: object) -> Finding | Note | None:
+    def _fault(self, report: Report, call: _ParameterCall, got: object) -> Finding | Note | None:
         facts: Facts = {"parameter": call.name, "value": call.value}
         if isinstance(got, Failure):
             if got.error is RaisedError:
