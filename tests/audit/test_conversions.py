@@ -114,6 +114,18 @@ def test_a_faulty_block_format(audit, op, kernel, parameters, afterwards, shown)
     assert shown in finding["message"]
 
 
+@pytest.mark.parametrize(("scale", "findings"), [(255, 0), (254, 1)])
+def test_any_code_will_do_under_a_nan_scale(audit, scale, findings):
+    """torchao's `to_mx` leaves zeros there. A block whose scale is a number has lost its NaN."""
+    source = f"""{listed("mxfp8")}
+        void zeros({QUANTIZE}) {{
+            mxfp8_quantize_f32(x, codes, scales, n);
+            for (size_t i = 0; i < n; i++) if (scales[i / 32] == 255) codes[i] = 0;
+            for (size_t i = 0; i < n / 32; i++) if (scales[i] == 255) scales[i] = {scale};
+        }}"""
+    assert len(audit("mxfp8", source, "--symbol", "zeros")["findings"]) == findings
+
+
 def test_a_loss_that_adds_the_maximum_back_before_it_takes_the_target_away():
     """ml-explore/mlx#4188"""
 

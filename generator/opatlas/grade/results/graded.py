@@ -148,7 +148,7 @@ class GradedResults(ABC):
     @property
     @abstractmethod
     def ungraded(self) -> Array:
-        """A gradient at NaN, where PyTorch's own paths disagree."""
+        """A gradient at NaN, where PyTorch's own paths disagree; or a code whose scale is NaN."""
 
     @property
     @abstractmethod

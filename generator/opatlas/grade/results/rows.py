@@ -98,7 +98,7 @@ class RowResults(GradedResults):
 
     @property
     def ungraded(self) -> Array:
-        return ~self._places.from_rows(lambda y: y.graded)
+        return ~self._places.from_rows(lambda y: y.graded & ~_under_nan_scale(y))
 
     @property
     def exhaustive(self) -> bool:
@@ -372,6 +372,15 @@ class RowResults(GradedResults):
         for key in (self._kinds, self._cols):
             among = among[key[among] == key[among].min()]
         return int(among[np.nan_to_num(self._errors[among], nan=np.inf).argmax()])
+
+
+def _under_nan_scale(yardstick: RowYardstick) -> Array:
+    """For each row of results: whether they are codes that come back as NaN, whatever they are."""
+    whole, found = replace(yardstick.rows, outputs=None), np.zeros_like(yardstick.graded)
+    if whole.signature.block and yardstick.extent is Extent.ELEMENT:
+        for scales in (part for part in whole.parts if part.results[0].extent is Extent.ROW):
+            found |= np.isnan(RowYardstick(yardstick.entry, scales).wide).any(axis=0)
+    return found
 
 
 def _distinct(numbers: Array) -> list[int]:
