@@ -11,7 +11,7 @@ from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.formats.dtypes import BF16, F32
 from opatlas.measure.agenda import Agenda, Reuse
 from opatlas.measure.bench.saved import marked
-from opatlas.measure.compare.plan import resolved
+from opatlas.measure.compare.saved import resolved
 from opatlas.measure.entry.schedule import check_entries
 from opatlas.measure.plan import plan
 from opatlas.measure.precise.ordinary import with_ordinary

@@ -7,7 +7,7 @@ import pytest
 
 from opatlas.catalog.load import load_catalog
 from opatlas.measure.compare import schedule
-from opatlas.measure.compare.plan import resolved
+from opatlas.measure.compare.saved import resolved
 from opatlas.records.measurement import Status
 from opatlas.records.saved import load_saved
 from scratch import Project

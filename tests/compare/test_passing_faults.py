@@ -45,10 +45,10 @@ def compare(tmp_path, monkeypatch):
     """Runs the command with this fault in f16, and gives its outcome and the saved files."""
     project, function = Project(tmp_path, "sign"), Session._function
 
-    def in_this_process(run, jobs, **options):
+    def in_this_process(run, jobs, batching, **options):
         for job in jobs:
             try:
-                yield job, run(job)
+                yield job, run(batching.prepare([job]), job)
             except Exception as error:
                 yield job, Failure(repr(error), Exception)
 

@@ -12,22 +12,28 @@ from opatlas.expr.evaluate import evaluate
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32
 from opatlas.formats.numerics import decode, encode
+from opatlas.grade.precise_truth import PreciseTruth, held
 from opatlas.listings import precise_listing
 from opatlas.measure.plan import offered
-from opatlas.measure.precise.standard import standards
 from opatlas.records.measurement import Flavour
 from opatlas.samples.elements import Inputs
 from opatlas.subjects.compiled import CompiledKernel
+from opatlas.truth.yardstick import Yardstick
 from scratch import run_opatlas
 
 
+def held_to_the_rule(entry, kernel, run):
+    truth = PreciseTruth(entry, F32, kernel)
+    batches = *truth.sample, *truth.further((), ())[0]
+    return [b for some in batches for b in held(Yardstick(entry, some), run(some))["breaches"]]
+
+
 def breaches(entry, computed, kernel):
-    found = []
-    for standard in standards(entry, F32, kernel, None):
-        terms = comparing_in_f32(computed.results(standard.inputs.signature))
-        leaves = standard.inputs.leaves
-        found += standard.breaches(encode(np.hstack([evaluate(t, leaves) for t in terms]), F32))
-    return found
+    def run(inputs):
+        terms = comparing_in_f32(computed.results(inputs.signature))
+        return encode(np.hstack([evaluate(term, inputs.leaves) for term in terms]), F32)
+
+    return held_to_the_rule(entry, kernel, run)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +63,7 @@ def breaches_as_emitted(entry, kernel):
     """Of the main terms. A listing's polynomials have fewer digits than NumPy's functions."""
     module = build("c", [precise_listing(replace(entry, precise=None), BACKENDS["c"], F32).source])
     run = CompiledKernel(module, kernel.symbol(f"{entry.id}_precise", F32), entry.signature(kernel))
-    return any(s.breaches(run.run(s.inputs)) for s in standards(entry, F32, kernel, None))
+    return held_to_the_rule(entry, kernel, run.run)
 
 
 def test_a_kernel_keeps_the_digits_that_its_main_term_cancels():

@@ -4,7 +4,7 @@ import pytest
 
 from kernel_builds import shipped
 from opatlas.catalog.frameworks.registry import FRAMEWORKS, PYTORCH
-from opatlas.measure.compare.plan import resolved
+from opatlas.measure.compare.saved import resolved
 from opatlas.records.measurement import Status
 from opatlas.records.saved import load_saved
 

@@ -13,7 +13,7 @@ from opatlas.catalog.frameworks.registry import ONNX_RUNTIME, TENSORFLOW
 from opatlas.catalog.model import Frameworks
 from opatlas.catalog.reference import reference_for
 from opatlas.expr.signature import Kernel
-from opatlas.measure.compare.plan import resolved
+from opatlas.measure.compare.saved import resolved
 from opatlas.records.evidence import Evidence
 from opatlas.records.saved import load_saved
 from opatlas.site.build import build_site

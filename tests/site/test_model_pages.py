@@ -6,7 +6,7 @@ import pytest
 
 from kernel_builds import shipped
 from opatlas.catalog.families import load_families
-from opatlas.measure.compare.plan import resolved
+from opatlas.measure.compare.saved import resolved
 from opatlas.records.evidence import Evidence
 from opatlas.records.saved import load_saved
 from opatlas.site.build import build_site

@@ -1,5 +1,6 @@
 """`opatlas compare`."""
 
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -29,13 +30,14 @@ def compare(
     """Run other frameworks' spellings of ops, and say how they differ from PyTorch."""
     from opatlas.catalog.frameworks.registry import FRAMEWORKS, framework_named
     from opatlas.catalog.load import load_catalog, writable_catalog
-    from opatlas.cli.saving import report_saving
+    from opatlas.cli.saving import report_saving, start_agenda
     from opatlas.measure.compare import schedule
+    from opatlas.measure.plan import PlannedComparison
     from opatlas.records.cache import Cache
     from opatlas.records.frameworks import compared_dtypes
     from opatlas.records.measurement import Status
     from opatlas.records.record import FORMAT
-    from opatlas.records.saved import Saver, load_saved
+    from opatlas.records.saved import load_saved
 
     chosen = set(map(framework_named, framework or FRAMEWORKS))
     dtypes = options.parse_dtypes(dtype) if dtype else None
@@ -48,18 +50,15 @@ def compare(
         names = ", ".join(map(str, compared))
         raise UsageError(f"frameworks are compared in {names}, and not in {others[0]}")
     frameworks = [known for known in FRAMEWORKS.values() if known in chosen]
-    records = schedule.compare(entries, frameworks, dtypes, Cache.default())
-    if save:
-        saved = load_saved(catalog.root, {record.op for record in records})
-        records = schedule.against_saved(records, saved.frameworks)
+    agenda, saver = start_agenda(catalog, False, math.inf, save)
+    saved = load_saved(catalog.root, (entry.id for entry in entries if save)).frameworks
+    wanted = [t for t in PlannedComparison.dtypes if t in (dtypes or compared)]
+    records = schedule.compare(entries, frameworks, wanted, Cache.default(), agenda, saved)
     if as_json:
         options.print_json({"format": FORMAT, "frameworks": [record.row for record in records]})
     else:
         casts = {entry.id for entry in entries if entry.cast_to}
         sys.stdout.writelines(f"{line}\n" for line in _lines(records, casts))
-    saver = Saver(catalog.root) if save else None
-    if saver:
-        saver(records)
     unsaved = report_saving(saver)
     missing = dict.fromkeys(r.reason for r in records if r.status is Status.UNMEASURED)
     failed = {f"{r.op}: {r.spelling}: {r.reason}": r for r in records if r.status is Status.ERROR}

@@ -67,22 +67,9 @@ class ElementTruth(Truth[Inputs]):
         dtype, (sample,) = self.dtype, self.sample
         if sample.exhaustive:
             return [], ()
-        count, constants = len(sample.operands), sizes_to_probe(reference_constants(self.entry))
-        constants = np.append(constants, unsampled_constants(self.entry, sample.signature))
-        if not dtype.is_float:
-            constants = constants[constants < dtype.integer_range.stop]
-        near = (
-            operand_tuples(dtype, sample.signature, list(constants))
-            if count > 1
-            else [around(constants, dtype)]
-        )
+        count, (name, probes) = len(sample.operands), self._probes()
         failures = np.array([bits for bits in failed if len(bits) == count], np.uint64)
-        tables = {
-            FurtherPass.REFERENCE_CONSTANTS: np.array(near, np.uint64)[
-                :, : None if len(constants) else 0
-            ],
-            FurtherPass.EARLIER_FAILURES: failures.reshape(-1, count).T,
-        }
+        tables = {name: probes, FurtherPass.EARLIER_FAILURES: failures.reshape(-1, count).T}
 
         def new(table: Array) -> Inputs:
             operands = tuple(
@@ -95,11 +82,26 @@ class ElementTruth(Truth[Inputs]):
         passes = tuple(name for name, table in tables.items() if table.size and len(new(table)))
         return [new(np.hstack(list(tables.values())))] if passes else [], passes
 
+    def _probes(self) -> tuple[FurtherPass, Array]:
+        """A pass that needs no earlier run, with a row of bits for each operand."""
+        dtype, signature = self.dtype, self.sample[0].signature
+        constants = sizes_to_probe(reference_constants(self.entry))
+        constants = np.append(constants, unsampled_constants(self.entry, signature))
+        if not dtype.is_float:
+            constants = constants[constants < dtype.integer_range.stop]
+        near = (
+            operand_tuples(dtype, signature, list(constants))
+            if len(signature.inputs) > 1
+            else [around(constants, dtype)]
+        )
+        table = np.array(near, np.uint64)
+        return FurtherPass.REFERENCE_CONSTANTS, table if len(constants) else table[:, :0]
+
     def _short_sample(self, entry: Entry) -> tuple[Inputs]:
         inputs = inputs_for(entry, self.dtype, self.kernel)
         return (inputs[::_THINNING] if len(inputs.operands) > 1 else inputs,)
 
-    def special(self, cache: Cache) -> Inputs:
+    def special(self, cache: Cache) -> Inputs | None:
         return special_inputs(self.entry, self.kernel, cache)
 
     @property
@@ -142,7 +144,7 @@ class ElementTruth(Truth[Inputs]):
         cache: Cache,
         in_detail: bool,
         working: bool = False,
-    ) -> tuple[Grade, Fields]:
+    ) -> Fields:
         (observed,), (inputs,), parts = got, self.sample, []
         for errors in _errors(self.entry, self.dtype, inputs.signature.kernel, cache):
             bits = errors.inputs.stacked(observed)
@@ -153,7 +155,7 @@ class ElementTruth(Truth[Inputs]):
                 errors.accuracy(bits, profile=in_detail).model_copy(update={"working": usual})
             )
         grades = _grade(observed, self._yardsticks(cache)), *(self.grade(*pair) for pair in further)
-        return functools.reduce(Grade.joined, grades), {
+        return vars(functools.reduce(Grade.joined, grades)) | {
             "inputs": len(inputs) + sum(len(batch) for batch, _ in further),
             "exhaustive": inputs.exhaustive,
             "accuracy": accuracy_of_parts(parts, self.error_fingerprint) if parts else None,

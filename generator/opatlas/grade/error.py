@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -97,6 +97,21 @@ def accuracy_of_parts(parts: Sequence[Accuracy], fingerprint: str) -> Accuracy:
             "profile": parts[0].profile,
             "working": WorkingError.worst(part.working for part in parts),
             **{name: sum(getattr(part, name) for part in parts) for name in counts},
+        }
+    )
+
+
+def joined_accuracy(parts: Iterable[Accuracy]) -> Accuracy:
+    """The kernel's figures over all parts. PyTorch's stay the first's, as in an ordinary cell."""
+    first, *_ = every = list(parts)
+    worst = max(every, key=lambda part: part.error_ulp)
+    counts = "inputs", "non_finite", "undefined", "undecided"
+    return first.model_copy(
+        update={
+            **{name: sum(getattr(part, name) for part in every) for name in counts},
+            "error_ulp": worst.error_ulp,
+            "worst": worst.worst,
+            "first_non_finite": next(filter(None, (p.first_non_finite for p in every)), None),
         }
     )
 

@@ -115,14 +115,14 @@ class RowTruth(Truth[Rows]):
         cache: Cache,
         in_detail: bool,
         working: bool = False,
-    ) -> tuple[Grade, Fields]:
+    ) -> Fields:
         graded = list(map(graded_parts, got, self.yardsticks))
         every = [
             *graded,
             *(graded_parts(own, _of_parts(self.entry, rows)) for rows, own in further),
         ]
         by_kind = self.kernel in (Kernel.FORWARD, Kernel.BACKWARD)
-        return grade_of(every), {
+        return vars(grade_of(every)) | {
             "inputs": sum(parts[0].inputs for parts in every),
             "accuracy": accuracy_of(graded),
             "row_groups": tuple(groups_of(graded)) if by_kind else (),

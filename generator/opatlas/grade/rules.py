@@ -7,12 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from opatlas.formats.numerics import Array
+from opatlas.formats.dtypes import DType
+from opatlas.formats.numerics import Array, encode, is_nan, to_f64, ulp_distance
 from opatlas.grade.bias import Bias, bias_of
 from opatlas.grade.bounds import beyond_bounds
 from opatlas.grade.flushing import flushed
+from opatlas.grade.results.elements import ElementResults
 from opatlas.grade.results.graded import GradedResults
 from opatlas.records.criteria import Allowance, Criteria
+from opatlas.truth.exact.values import Knowledge
+from opatlas.truth.held_limits import Limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +122,34 @@ class BudgetRule(Rule):
 
     def breaches(self, graded: GradedResults) -> Array:
         return np.asarray(~graded.in_budget(self.criteria) | graded.hollow)
+
+
+@dataclass(frozen=True)
+class PreciseRule(Rule):
+    """Below 1 ULP from the exact value. Where there is none, the limit, or else no mismatch."""
+
+    limits: Limits
+
+    def breaches(self, graded: GradedResults) -> Array:
+        assert isinstance(graded, ElementResults), "no other op has precise kernels"
+        bits, dtype, limited = graded.results.bits, graded.dtype, ~np.isnan(self.limits.values)
+        breaches = graded.own_ulps >= 1
+        breaches[limited] = self._off_limit(bits[limited], limited, dtype)
+        left = (graded.exact.knowledge == Knowledge.UNDEFINED) & ~limited
+        left &= ~(is_nan(bits, dtype) & is_nan(graded.yardstick.contiguous, dtype))
+        if left.any():
+            breaches[left] = graded[left].wrong
+        return np.asarray(breaches)
+
+    def _off_limit(self, bits: Array, limited: Array, dtype: DType) -> Array:
+        """Whether a result is neither of the two values around its limit."""
+        got, due = to_f64(bits, dtype), self.limits.values[limited]
+        nearest = encode(due, dtype)
+        with np.errstate(invalid="ignore"):
+            sides = np.sign(got - due) * np.sign(to_f64(nearest, dtype) - due)
+        steps = ulp_distance(bits, nearest, dtype)
+        near = (steps == 0) | ((steps == 1) & (sides < 0) & np.isfinite(got))
+        return np.where(self.limits.signed[limited], bits != nearest, ~near)
 
 
 def rule_for(criteria: Criteria) -> Rule:

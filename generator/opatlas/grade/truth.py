@@ -96,8 +96,8 @@ class Truth(ABC, Generic[B]):
         return [scalars_of(entry, self.dtype) for entry in with_other_scalars(self.entry)]
 
     @abstractmethod
-    def special(self, cache: Cache) -> B:
-        """What a page shows beside PyTorch's answers, in f32. It is never graded."""
+    def special(self, cache: Cache) -> B | None:
+        """What a page shows beside PyTorch's answers, if anything, in f32. It is never graded."""
 
     @property
     @abstractmethod
@@ -141,8 +141,8 @@ class Truth(ABC, Generic[B]):
         cache: Cache,
         in_detail: bool,
         working: bool = False,
-    ) -> tuple[Grade, Fields]:
-        """The grade of all these results, and the errors of the sample's in this shape's unit.
+    ) -> Fields:
+        """The verdict on all these results, and the errors of the sample's in this shape's unit.
 
         With `working`, also their errors in the working range, if the shape has one.
         """

@@ -1,17 +1,23 @@
-"""Which cells there are in each flavour, and the fingerprint of what each would test."""
+"""The planner: which cells and comparisons there are, and the fingerprint of what each tests."""
 
 import functools
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
+from opatlas.catalog.compared import as_compared
+from opatlas.catalog.frameworks.onnx_text import opset
+from opatlas.catalog.frameworks.registry import FRAMEWORKS, PYTORCH, Framework
+from opatlas.catalog.frameworks.spelling import FrameworkSpelling
 from opatlas.catalog.model import Catalog, Entry
 from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.errors import UsageError
 from opatlas.expr.signature import Kernel
-from opatlas.formats.dtypes import BF16, DTYPES, F16, F32, DType
+from opatlas.formats.dtypes import BF16, DTYPES, F16, F32, F64, DType
 from opatlas.grade.agreement import GRADING_VERSION
+from opatlas.grade.precise_truth import PreciseTruth
 from opatlas.grade.shapes import truth_for
 from opatlas.grade.truth import FailedInputs, FailedRows, Truth
 from opatlas.listings import (
@@ -24,8 +30,8 @@ from opatlas.listings import (
     why_no_precise,
     why_unsupported,
 )
-from opatlas.measure.precise.standard import STANDARD_VERSION
 from opatlas.records.fingerprint import fingerprint, reference_parts
+from opatlas.records.frameworks import ComparisonKey, FrameworkResult, compared_dtypes
 from opatlas.records.measurement import (
     CellKey,
     Flavour,
@@ -35,11 +41,18 @@ from opatlas.records.measurement import (
     Status,
 )
 from opatlas.records.precise import PreciseMeasurement
-from opatlas.runtime.runner import Toolchain
+from opatlas.runtime.runner import Module, Toolchain
+from opatlas.subjects.compiled import CompiledKernel
 from opatlas.truth.exact.oracle import has_oracle
+from opatlas.truth.held_limits import PRECISE_VERSION
 from opatlas.truth.pytorch import conventions_tested, why_no_reference
 from opatlas.unsupported import Obstacle, Unsupported
 from opatlas.words.unsupported import reason
+
+R = TypeVar("R", bound=Measurement | FrameworkResult)
+
+COMPARISON_VERSION = 1
+"""Of the way differences are told apart. Raising it makes all saved comparisons stale."""
 
 _NO_ORACLE = (
     "python-flint is missing, and with it the exact values; install opatlas's `verify` extra"
@@ -47,7 +60,74 @@ _NO_ORACLE = (
 
 
 @dataclass(frozen=True)
-class PlannedCell:
+class Planned(ABC, Generic[R]):
+    """One kernel of an op in one dtype, as a backend or a framework computes it."""
+
+    model: ClassVar[type[Any]]
+    """Of its record."""
+    dtypes: ClassVar[Sequence[DType]]
+
+    entry: Entry
+    subject: str
+    """The backend or framework."""
+    dtype: DType
+    kernel: Kernel
+    fingerprint: str = ""
+
+    @classmethod
+    def every(
+        cls, entries: Iterable[Entry], subjects: Iterable[str], dtypes: Iterable[DType]
+    ) -> Iterator[Self]:
+        """Without fingerprints, which take time."""
+        wanted = [dtype for dtype in dtypes if dtype in cls.dtypes]
+        listed = (cls.listed(entry) for entry in entries if not cls.why_not_offered(entry))
+        for entry, subject in itertools.product(listed, subjects):
+            for way in cls.ways(entry, subject):
+                for dtype, kernel in itertools.product(wanted, entry.kernels):
+                    if planned := cls(entry, subject, dtype, kernel, **way).if_due():
+                        yield planned
+
+    @staticmethod
+    def why_not_offered(entry: Entry) -> str | None:
+        return None
+
+    @staticmethod
+    def listed(entry: Entry) -> Entry:
+        """What a plan for this op has as its `entry`."""
+        return entry
+
+    @staticmethod
+    @abstractmethod
+    def ways(entry: Entry, subject: str) -> Sequence[dict[str, Any]]:
+        """For each way in which the subject computes the op, the fields that say which."""
+
+    @abstractmethod
+    def if_due(self) -> Self | None:
+        """None if this kernel has no record in this dtype."""
+
+    @property
+    @abstractmethod
+    def key(self) -> CellKey | ComparisonKey: ...
+
+    @abstractmethod
+    def depends_on(self) -> tuple[object, ...]:
+        """All that could change its record."""
+
+    def fingerprinted(self) -> Self:
+        return replace(self, fingerprint=fingerprint(*self.depends_on()))
+
+    @property
+    def truth(self) -> Truth[Any]:
+        return truth_for(self.entry, self.dtype, self.kernel)
+
+    def record(self, status: Status, **fields: Any) -> R:
+        key = self.key._asdict()
+        record: R = self.model(**key, fingerprint=self.fingerprint, status=status, **fields)
+        return record
+
+
+@dataclass(frozen=True)
+class PlannedCell(Planned[Measurement]):
     """An ordinary one. Each other flavour is a subclass that says how it differs."""
 
     model: ClassVar[type[Measurement]] = Measurement
@@ -56,11 +136,6 @@ class PlannedCell:
     title: ClassVar[str] = "verifying cells"
     dtypes: ClassVar[Sequence[DType]] = tuple(DTYPES.values())
 
-    entry: Entry
-    backend_id: str
-    dtype: DType
-    kernel: Kernel
-    fingerprint: str = ""
     unsupported: tuple[Lack, Unsupported] | None = None
     act: int = 0
     earlier_failures: FailedInputs = ()
@@ -69,22 +144,28 @@ class PlannedCell:
     """The same for an op over a row: lengths and kinds."""
 
     @staticmethod
-    def why_not_offered(entry: Entry) -> str | None:
-        return None
+    def ways(entry: Entry, subject: str) -> Sequence[dict[str, Any]]:
+        return [{}] if BACKENDS[subject].listing else []
 
-    @staticmethod
-    def listed(entry: Entry) -> Entry:
-        """What a cell of this op has as its `entry`."""
-        return entry
+    def if_due(self) -> Self | None:
+        """Only the ordinary flavour has cells for kernels that do not exist."""
+        if why := why_unsupported(self.entry, self.dtype, self.kernel):
+            lack = Lack.OP
+        elif why := why_backend_lacks(self.entry, self.backend, self.dtype):
+            lack = Lack.BACKEND
+        else:
+            return self
+        is_shown = self.model.flavour is Flavour.ORDINARY
+        return replace(self, unsupported=(lack, why)) if is_shown else None
 
     @property
-    def truth(self) -> Truth[Any]:
-        return truth_for(self.entry, self.dtype, self.kernel)
+    def backend(self) -> Backend:
+        return BACKENDS[self.subject]
 
     @property
     def key(self) -> CellKey:
         """Within its flavour."""
-        return CellKey(self.entry.id, self.backend_id, self.dtype.name, self.kernel)
+        return CellKey(self.entry.id, self.subject, self.dtype.name, self.kernel)
 
     @property
     def in_detail(self) -> bool:
@@ -93,24 +174,22 @@ class PlannedCell:
 
     @property
     def listing(self) -> str:
-        return listing(self.entry, BACKENDS[self.backend_id], self.dtype).source
+        return listing(self.entry, self.backend, self.dtype).source
 
     @property
     def symbol(self) -> str:
         return self.kernel.symbol(self.entry.id, self.dtype)
 
+    def built_in(self, module: Module) -> CompiledKernel:
+        return CompiledKernel(module, self.symbol, self.entry.signature(self.kernel), self.act)
+
     @property
     def code(self) -> str:
         """The fingerprint of its listing's tokens and flags."""
-        return module_fingerprint(self.listing, BACKENDS[self.backend_id])
+        return module_fingerprint(self.listing, self.backend)
 
-    def held_to(self) -> tuple[object, ...]:
-        """What its verdict depends on, beside its code."""
-        return (_yardstick(self.entry, self.dtype, self.kernel),)
-
-    def record(self, status: Status, **fields: Any) -> Measurement:
-        key = self.key._asdict()
-        return self.model(**key, fingerprint=self.fingerprint, status=status, **fields)
+    def depends_on(self) -> tuple[object, ...]:
+        return self.code, self.kernel.value, _yardstick(self.entry, self.dtype, self.kernel)
 
     def lacking(self, lack: Lack, why: Unsupported, **fields: Any) -> Measurement:
         fields |= {"lack": lack, "unsupported": why, "reason": reason(why)}
@@ -119,7 +198,7 @@ class PlannedCell:
     def source(self, catalog: Catalog) -> str:
         """The text that the site lists for this cell, which is the text that is run."""
         if self.kernel is Kernel.DISPATCH:
-            return dispatch_listing(catalog, BACKENDS[self.backend_id]).source
+            return dispatch_listing(catalog, self.backend).source
         return self.listing
 
     def why_device_lacks(self, toolchain: Toolchain) -> str | None:
@@ -146,17 +225,22 @@ class PlannedPrecise(PlannedCell):
         return f"{entry.id} has no precise kernel: {reason(why)}"
 
     @property
+    def truth(self) -> Truth[Any]:
+        return PreciseTruth(self.entry, self.dtype, self.kernel)
+
+    @property
     def listing(self) -> str:
-        return precise_listing(self.entry, BACKENDS[self.backend_id], self.dtype).source
+        return precise_listing(self.entry, self.backend, self.dtype).source
 
     @property
     def symbol(self) -> str:
         return self.kernel.symbol(precise_spec(self.entry).id, self.dtype)
 
-    def held_to(self) -> tuple[object, ...]:
+    def depends_on(self) -> tuple[object, ...]:
         reference = *reference_parts(self.entry), GRADING_VERSION
         ties = conventions_tested(self.entry, self.kernel)
-        return self.truth.error_fingerprint, reference, STANDARD_VERSION, *ties
+        held_to = self.truth.error_fingerprint, reference, PRECISE_VERSION, *ties
+        return self.code, self.kernel.value, *held_to
 
     def why_device_lacks(self, toolchain: Toolchain) -> str | None:
         """A listing is compiled whole, so it needs each type that a kernel of it computes in."""
@@ -196,6 +280,51 @@ class PlannedRuntime(PlannedCell):
         return False
 
 
+@dataclass(frozen=True)
+class PlannedComparison(Planned[FrameworkResult]):
+    """A framework's spelling takes the place of a listing."""
+
+    model = FrameworkResult
+    dtypes = F32, F16, BF16, F64
+
+    spelling: FrameworkSpelling | None = None
+    """None for the entry's reference."""
+
+    listed = staticmethod(as_compared)
+
+    @staticmethod
+    def ways(entry: Entry, subject: str) -> Sequence[dict[str, Any]]:
+        # The ways of differing are those of floats, and only an integer output keeps its dtype.
+        if not entry.reference or (not entry.cast_to and entry.dtypes.keys() & entry.terms.keys()):
+            return []
+        reference = [None] * (subject == PYTORCH.id and not entry.cast_to)
+        spellings = entry.frameworks.of(FRAMEWORKS[subject]) or ()
+        return [{"spelling": spelling} for spelling in (*reference, *spellings)]
+
+    def if_due(self) -> Self | None:
+        backward = [Kernel.BACKWARD] * (self.framework.differentiates and self.entry.differentiable)
+        is_compared = self.dtype in compared_dtypes(self.entry.cast_to)
+        return self if is_compared and self.kernel in (Kernel.FORWARD, *backward) else None
+
+    @property
+    def framework(self) -> Framework:
+        return FRAMEWORKS[self.subject]
+
+    @property
+    def key(self) -> ComparisonKey:
+        text = self.spelling.text if self.spelling else str(self.entry.reference)
+        return ComparisonKey(self.entry.id, self.subject, text, self.dtype.name, self.kernel)
+
+    def depends_on(self) -> tuple[object, ...]:
+        entry, graph = self.entry, self.framework.is_graph and self.spelling
+        return (
+            (COMPARISON_VERSION, GRADING_VERSION, graph and opset(graph)),
+            (self.key.spelling, entry.operands, *reference_parts(entry)),
+            entry.bounds,
+            self.truth.comparison_fingerprint,
+        )
+
+
 _PLANNED: dict[Flavour, type[PlannedCell]] = {
     Flavour.ORDINARY: PlannedCell,
     Flavour.PRECISE: PlannedPrecise,
@@ -223,18 +352,8 @@ def chosen(
 def listed_cells(
     entries: Iterable[Entry], backends: Iterable[Backend], dtypes: Iterable[DType], flavour: Flavour
 ) -> Iterator[PlannedCell]:
-    """Without fingerprints. Only the ordinary flavour has cells for kernels that do not exist."""
-    planned = _PLANNED[flavour]
-    listed = map(planned.listed, offered(entries, flavour))
-    for entry, backend, dtype in itertools.product(listed, backends, dtypes):
-        for kernel in entry.kernels if backend.listing and dtype in planned.dtypes else ():
-            cell = planned(entry, backend.id, dtype, kernel)
-            if why := why_unsupported(entry, dtype, kernel):
-                cell = replace(cell, unsupported=(Lack.OP, why))
-            elif why := why_backend_lacks(entry, backend, dtype):
-                cell = replace(cell, unsupported=(Lack.BACKEND, why))
-            if flavour is Flavour.ORDINARY or not cell.unsupported:
-                yield cell
+    """Without fingerprints."""
+    return _PLANNED[flavour].every(entries, [backend.id for backend in backends], dtypes)
 
 
 def plan(
@@ -247,10 +366,7 @@ def plan(
     acts = catalog.dispatch_ids if flavour is Flavour.ORDINARY else {}
     for entry, backend, dtype in itertools.product(entries, backends, dtypes):
         for cell in listed_cells([entry], [backend], [dtype], flavour):
-            if not cell.unsupported:
-                tested = fingerprint(cell.code, cell.kernel.value, *cell.held_to())
-                cell = replace(cell, fingerprint=tested)
-            yield cell
+            yield cell if cell.unsupported else cell.fingerprinted()
         if backend.dispatch and dtype == F32 and entry.id in acts:
             # The kernel with this case alone, so that other ops cannot make it stale.
             code = module_fingerprint(dispatch_listing(catalog, backend, [entry]).source, backend)

@@ -27,7 +27,6 @@ from opatlas.runtime.runner import Module, Pointer, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.samples.elements import inputs_at, inputs_for
 from opatlas.samples.every_f32 import BLOCK, BLOCKS
-from opatlas.subjects.compiled import emitted_kernel
 from opatlas.truth.yardstick import Yardstick
 
 MOST_SHARDS = BLOCKS
@@ -43,7 +42,7 @@ class SweepShare(Job, Share):
 
     @property
     def module(self) -> Module:
-        return _built(self.cell.backend_id, self.source)
+        return _built(self.cell.subject, self.source)
 
 
 class _Sweeps(Record):
@@ -77,7 +76,7 @@ def sweep_each(
     """The new runs of this shard, as far as the agenda goes. The rest join `verifier.left`."""
     fresh, records = Fresh(r for r in verifier.saved if r.part == shard), []
     for cell in (cell for cell in cells if can_sweep(verifier, cell)):
-        if agenda.stand_in(fresh.of(cell), verifier.toolchain(cell.backend_id)):
+        if agenda.stand_in(fresh.of(cell), verifier.toolchain(cell.subject)):
             continue
         try:
             records.append(sweep(verifier, cell, shard))
@@ -105,7 +104,7 @@ def run_shard(
         function, share, blocks, agenda, each=_BLOCKS_A_TASK, title=title, store=store
     )
     if done.failures:
-        error = error_record(cell, verifier.toolchain(cell.backend_id), done.failures[0][1])
+        error = error_record(cell, verifier.toolchain(cell.subject), done.failures[0][1])
         return error.model_copy(update={"part": shard})
     return combine(done.whole(), shard)
 
@@ -132,7 +131,7 @@ def _built(backend_id: str, source: str) -> Module:
 
 def _grade(share: SweepShare) -> Measurement:
     cell, entry = share.cell, share.cell.entry
-    subject = emitted_kernel(share.module, entry, F32, cell.kernel, cell.act)
+    subject = cell.built_in(share.module)
     sample = inputs_for(entry, F32, cell.kernel)
     allow(10 * kernel_time_limit())
     dtype, result, total = sample.result_dtype, GOLD, 0
@@ -150,7 +149,7 @@ def _grade(share: SweepShare) -> Measurement:
         subject.call([Pointer(x), Pointer(output)], BLOCK)
         if not np.array_equal(output, expected):
             result = result.joined(grade(output, yardstick))
-    return measured(share, result, inputs=total)
+    return measured(share, **vars(result), inputs=total)
 
 
 def _cast_answers(yardstick: Yardstick) -> Array:

@@ -1,5 +1,6 @@
 """A measurement: what happened to one kernel on one machine."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import ClassVar, NamedTuple, Self
 
@@ -38,7 +39,7 @@ class FurtherPass(StrEnum):
     EARLIER_FAILURES = "earlier_failures"
     CONSTANTS_AND_ZEROS = "constants_and_zeros"
     """Of an op over a row: the entry's constants, and 0, in each input and each column."""
-    DELICATE = "delicate"
+    HARD_CASES = "delicate"
     """Of a precise kernel: beside its roots, and the constants of its term."""
 
 
@@ -154,6 +155,11 @@ class Measurement(Record):
         return self.status is Status.ERROR or (
             self.status is Status.MEASURED and self.tier is Tier.MISMATCH
         )
+
+    @property
+    def counterexamples(self) -> Sequence[Example]:
+        """The inputs that it failed on, which later runs try again."""
+        return [self.example] if self.example and self.tier is Tier.MISMATCH else []
 
 
 class RuntimeMeasurement(Measurement):

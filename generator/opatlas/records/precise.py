@@ -1,6 +1,6 @@
 """Records of precise kernels, which are held to the exact value and have no tier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
@@ -12,8 +12,8 @@ from opatlas.records.measurement import Flavour, Measurement, Status
 from opatlas.records.record import Example, Record
 
 
-class PreciseRule(StrEnum):
-    """What a precise kernel must keep. Each result falls under one of them."""
+class Clause(StrEnum):
+    """Of the rule that a precise kernel must keep. Each result falls under one of them."""
 
     ERROR = "error"
     """Below 1 ULP from the exact value."""
@@ -26,11 +26,21 @@ class PreciseRule(StrEnum):
 
 
 class Breach(Record):
-    rule: PreciseRule
+    rule: Clause
     inputs: int
     """In an exhaustive run, of those that the oracle checked."""
     example: Example
     """`expected` is the exact value, the limit or PyTorch's answer."""
+
+
+def joined_breaches(breaches: Iterable[Breach]) -> tuple[Breach, ...]:
+    """Of runs over disjoint inputs: one for each clause, with its worst example."""
+    found = sorted(breaches, key=lambda breach: -(breach.example.ulps or 0))
+    return tuple(
+        own[0].model_copy(update={"inputs": sum(breach.inputs for breach in own)})
+        for clause in Clause
+        if (own := [breach for breach in found if breach.rule is clause])
+    )
 
 
 class ErrorBasis(StrEnum):
@@ -82,6 +92,10 @@ class PreciseMeasurement(Measurement):
     @property
     def failed(self) -> bool:
         return self.status is Status.ERROR or self.passed is False
+
+    @property
+    def counterexamples(self) -> Sequence[Example]:
+        return [breach.example for breach in self.breaches]
 
 
 @dataclass(frozen=True)

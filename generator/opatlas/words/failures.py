@@ -6,7 +6,7 @@ from typing import NamedTuple
 from opatlas.expr.signature import Kernel
 from opatlas.records.entry_check import Claim, Counterexample, EntryCheck
 from opatlas.records.measurement import Flavour, Measurement, Status
-from opatlas.records.precise import PreciseMeasurement, PreciseRule
+from opatlas.records.precise import Clause, PreciseMeasurement
 
 
 class BreachWords(NamedTuple):
@@ -15,10 +15,10 @@ class BreachWords(NamedTuple):
 
 
 BREACHES = {
-    PreciseRule.ERROR: BreachWords("1 ULP or more", "the exact value is"),
-    PreciseRule.FINITE: BreachWords("a needless NaN or infinity", "the exact value is"),
-    PreciseRule.LIMIT: BreachWords("not the limit", "the limit is"),
-    PreciseRule.PYTORCH: BreachWords("a mismatch where there is no exact value", "PyTorch gives"),
+    Clause.ERROR: BreachWords("1 ULP or more", "the exact value is"),
+    Clause.FINITE: BreachWords("a needless NaN or infinity", "the exact value is"),
+    Clause.LIMIT: BreachWords("not the limit", "the limit is"),
+    Clause.PYTORCH: BreachWords("a mismatch where there is no exact value", "PyTorch gives"),
 }
 DIFFERENT_FUNCTIONS = "the term and the reference are different functions"
 NOT_CHECKED = "the entry could not be checked"

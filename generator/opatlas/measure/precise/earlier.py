@@ -1,10 +1,8 @@
-"""This machine's last verdict on each precise cell, and the inputs on which earlier runs failed."""
+"""This machine's last verdict on each precise cell, which `emit` reads."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from opatlas.catalog.model import Catalog
-from opatlas.grouping import grouped
 from opatlas.measure.plan import PlannedCell
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
@@ -28,23 +26,6 @@ def last_records(
 ) -> list[PreciseMeasurement]:
     """Fresh or stale."""
     return [record for cell in cells if (record := _last(catalog, cache, cell.key))]
-
-
-def with_earlier_breaches(
-    cells: Sequence[PlannedCell], earlier: Sequence[PreciseMeasurement]
-) -> list[PlannedCell]:
-    """Fills `earlier_failures`, so that an edit which only makes a failure stale does not pass."""
-    by_op = grouped(earlier, lambda record: (record.op, record.dtype))
-
-    def failures(cell: PlannedCell) -> set[tuple[int, ...]]:
-        return {
-            tuple(int(operand.bits, 16) for operand in breach.example.operands)
-            for record in by_op.get((cell.entry.id, cell.dtype.name), ())
-            for breach in record.breaches
-            if len(breach.example.operands) == len(cell.entry.inputs)
-        }
-
-    return [replace(cell, earlier_failures=tuple(sorted(failures(cell)))) for cell in cells]
 
 
 def _last(catalog: Catalog, cache: Cache, key: CellKey) -> PreciseMeasurement | None:

@@ -32,7 +32,7 @@ def recorded_caveats(
     fresh = Fresh([*last_records(catalog, cache, planned), *saved.precise]).of(*planned)
     if failed := [r for r in fresh if r.breaches or (r.failed and r.backend == backend.id)]:
         raise _refusal(entry, f"they failed in {dtype}", _failure(failed, backend))
-    kernels = {cell.kernel for cell in planned if cell.backend_id == backend.id}
+    kernels = {cell.kernel for cell in planned if cell.subject == backend.id}
     return frozenset(_caveats(backend, kernels, fresh, check is not None))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from opatlas.grouping import grouped
 from opatlas.measure.plan import PlannedCell
-from opatlas.measure.precise.cell import measure
-from opatlas.measure.precise.earlier import last_records, remember, with_earlier_breaches
+from opatlas.measure.precise.earlier import last_records, remember
 from opatlas.measure.precise.sweep import combine
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cell import ranked
@@ -18,8 +17,7 @@ from opatlas.records.sweeps import join_shards
 def verify_precise(verifier: Verifier, cells: Sequence[PlannedCell]) -> None:
     """With the inputs on which earlier runs failed. Each verdict is remembered for `emit`."""
     catalog, cache = verifier.catalog, verifier.cache
-    earlier = [*last_records(catalog, cache, cells), *_precise(verifier.saved)]
-    verifier.verify(with_earlier_breaches(cells, earlier), measure)
+    verifier.verify(cells, last_records(catalog, cache, cells))
     for record in _precise(verifier.local):
         remember(catalog, cache, record)
 

@@ -19,19 +19,18 @@ from opatlas.formats.dtypes import F32
 from opatlas.formats.noise import scrambled
 from opatlas.formats.numerics import Array, same_bits, show
 from opatlas.grade.error import errors_in_ulp
+from opatlas.grade.precise_truth import held, joined
 from opatlas.harness.memory import aligned
 from opatlas.measure.plan import PlannedCell
-from opatlas.measure.precise.cell import joined_accuracy, joined_breaches, subject_of
 from opatlas.measure.precise.earlier import remember
-from opatlas.measure.precise.standard import Standard
 from opatlas.measure.sweep import SweepShare, run_shard
-from opatlas.measure.task import provenance
+from opatlas.measure.verify.cell import measured
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.fingerprint import fingerprint
-from opatlas.records.measurement import Measurement, Status
+from opatlas.records.measurement import Measurement
 from opatlas.records.precise import ErrorBasis, PreciseMeasurement
 from opatlas.runtime.jobs import ResultStore
-from opatlas.runtime.runner import Pointer, runner_for
+from opatlas.runtime.runner import Pointer
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.samples.elements import inputs_at
 from opatlas.samples.every_f32 import BLOCK
@@ -62,18 +61,10 @@ def sweep_precise(verifier: Verifier, cell: PlannedCell, shard: tuple[int, int])
 
 def combine(parts: Sequence[PreciseMeasurement], part: tuple[int, int]) -> PreciseMeasurement:
     """One record for runs of one kernel over disjoint inputs."""
-    accuracy = joined_accuracy(record.accuracy for record in parts if record.accuracy)
-    counts = "inputs", "limits", "checked"
-    return parts[0].model_copy(
-        update={
-            **{name: sum(getattr(record, name) for record in parts) for name in counts},
-            "passed": all(record.passed for record in parts),
-            "breaches": joined_breaches(b for record in parts for b in record.breaches),
-            "accuracy": accuracy.model_copy(update={"exhaustive": part == (1, 1)}),
-            "part": part,
-            "exhaustive": part == (1, 1),
-        }
-    )
+    fields, whole = joined(list(map(vars, parts))), {"exhaustive": part == (1, 1)}
+    fields["accuracy"] = fields["accuracy"].model_copy(update=whole)
+    checked = sum(record.checked for record in parts)
+    return parts[0].model_copy(update=fields | whole | {"part": part, "checked": checked})
 
 
 def _run(task: SweepShare) -> Measurement:
@@ -82,29 +73,19 @@ def _run(task: SweepShare) -> Measurement:
     with np.errstate(all="ignore"):
         x, got, estimated, missed = map(np.hstack, zip(*_picks(task), strict=True))
     allow()
-    standard = Standard(cell.entry, inputs_at(F32, (x,), cell.entry.signature(cell.kernel)), None)
-    breaches = tuple(standard.breaches(got))
-    gaps = np.abs(errors_in_ulp(got, standard.exact) - estimated)
-    if not breaches and len(off := np.flatnonzero((gaps > _AGREEMENT) | missed)):
+    yardstick = Yardstick(cell.entry, inputs_at(F32, (x,), cell.entry.signature(cell.kernel)))
+    fields = held(yardstick, got)
+    assert yardstick.exact is not None and sampled.accuracy is not None
+    gaps = np.abs(errors_in_ulp(got, yardstick.exact) - estimated)
+    if fields["passed"] and len(off := np.flatnonzero((gaps > _AGREEMENT) | missed)):
         raise OpatlasError(
             f"near x = {show(x[off[0]], F32)} the precise term in f64 is too far from the exact "
             "value to stand in for it; rewrite the term so that it does not cancel there"
         )
-    assert sampled.accuracy is not None
-    found = standard.errors.accuracy(got)
     figures = "error_ulp", "worst", "non_finite", "first_non_finite", "undefined", "undecided"
-    own = {"inputs": total, **{name: getattr(found, name) for name in figures}}
-    return cell.record(
-        Status.MEASURED,
-        provenance=provenance(runner_for(cell.backend_id).toolchain),
-        passed=not breaches,
-        breaches=breaches,
-        inputs=total,
-        limits=standard.limit_count,
-        accuracy=sampled.accuracy.model_copy(update=own),
-        truth=ErrorBasis.PYTORCH_F64,
-        checked=len(x),
-    )
+    own = {"inputs": total, **{name: getattr(fields["accuracy"], name) for name in figures}}
+    fields |= {"inputs": total, "accuracy": sampled.accuracy.model_copy(update=own)}
+    return measured(task, **fields, truth=ErrorBasis.PYTORCH_F64, checked=len(x))
 
 
 def _picks(task: SweepShare) -> Iterator[tuple[Array, Array, Array, Array]]:
@@ -113,7 +94,7 @@ def _picks(task: SweepShare) -> Iterator[tuple[Array, Array, Array, Array]]:
     The last array marks a block that has more doubtful inputs than those.
     """
     cell = task.cell
-    subject = subject_of(task.module, cell)
+    subject = cell.built_in(task.module)
     got = aligned(BLOCK, np.dtype(np.uint32))
     value, errors, rounded = _in_f64(cell.entry), np.empty(BLOCK), np.empty(BLOCK, np.float32)
     pieces = [slice(start, start + _PIECE) for start in range(0, BLOCK, _PIECE)]

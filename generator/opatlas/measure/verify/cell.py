@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel
-from opatlas.grade.agreement import Grade
 from opatlas.measure.plan import PlannedCell, module_fingerprint
 from opatlas.measure.task import provenance
 from opatlas.records.cache import Cache
 from opatlas.records.measurement import Lack, Measurement, Status
 from opatlas.runtime.runner import Module, runner_for
 from opatlas.runtime.worker import allow, kernel_time_limit
-from opatlas.subjects.compiled import emitted_kernel
 from opatlas.truth.pytorch import NoSuchReferenceError, why_no_reference
 
 _SHOWS_WORKING_RANGE = "c"
@@ -30,19 +27,19 @@ class Job:
 def build(jobs: Sequence[Job]) -> Module:
     """One module of all their listings."""
     sources = dict.fromkeys(job.source for job in jobs)
-    return runner_for(jobs[0].cell.backend_id).build(list(sources))
+    return runner_for(jobs[0].cell.subject).build(list(sources))
 
 
-def measured(job: Job, result: Grade, **fields: Any) -> Measurement:
-    cell, backend = job.cell, BACKENDS[job.cell.backend_id]
+def measured(job: Job, **fields: Any) -> Measurement:
+    cell = job.cell
     if cell.kernel is Kernel.DISPATCH:
-        fields["module"] = module_fingerprint(job.source, backend)
-    source = provenance(runner_for(backend.id).toolchain)
-    return cell.record(Status.MEASURED, provenance=source, **vars(result), **fields)
+        fields["module"] = module_fingerprint(job.source, cell.backend)
+    source = provenance(runner_for(cell.subject).toolchain)
+    return cell.record(Status.MEASURED, provenance=source, **fields)
 
 
 def measure(module: Module, job: Job) -> Measurement:
-    cell, truth, toolchain = job.cell, job.cell.truth, runner_for(job.cell.backend_id).toolchain
+    cell, truth, toolchain = job.cell, job.cell.truth, runner_for(job.cell.subject).toolchain
     try:
         if not why_no_reference(cell.entry):
             truth.ask_reference(job.cache)
@@ -52,7 +49,7 @@ def measure(module: Module, job: Job) -> Measurement:
     if toolchain.cannot_run:
         source = provenance(toolchain)
         return cell.record(Status.COMPILED, reason=toolchain.cannot_run, provenance=source)
-    subject = emitted_kernel(module, cell.entry, cell.dtype, cell.kernel, cell.act)
+    subject = cell.built_in(module)
     further, passes = truth.further(cell.earlier_failures, cell.earlier_rows)
     further = [*further, *truth.at_other_scalars()]
     special = truth.special(job.cache) if cell.in_detail else None
@@ -61,10 +58,10 @@ def measure(module: Module, job: Job) -> Measurement:
     retried = [(batch, subject.observe(batch)) for batch in further]
     got_special = subject.observe(special) if special else None
     allow()
-    working = cell.backend_id == _SHOWS_WORKING_RANGE and cell.kernel is not Kernel.INPLACE
-    result, fields = truth.measured(got, retried, job.cache, cell.in_detail, working)
+    working = cell.subject == _SHOWS_WORKING_RANGE and cell.kernel is not Kernel.INPLACE
+    fields = truth.measured(got, retried, job.cache, cell.in_detail, working)
     if got_special is not None:
         fields |= truth.shown(special, got_special, job.cache)
     tried = dict.fromkeys(batch.scalars for batch in (*truth.sample, *further) if batch.scalars)
     scalars = tuple(dict(zip(cell.entry.scalars, values, strict=True)) for values in tried)
-    return measured(job, result, further=passes, scalars=scalars, **fields)
+    return measured(job, further=passes, scalars=scalars, **fields)

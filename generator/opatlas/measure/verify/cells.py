@@ -5,17 +5,11 @@ from collections.abc import Iterable, Sequence
 from opatlas.grouping import grouped
 from opatlas.measure.plan import PlannedCell
 from opatlas.measure.sweep import cached_sweeps
-from opatlas.measure.verify.further import with_earlier_failures
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.cell import Cell, resolve
 from opatlas.records.fresh import Fresh, is_fresh
 from opatlas.records.measurement import Lack, Measurement, Status
 from opatlas.records.sweeps import join_shards
-
-
-def verify_ordinary(verifier: Verifier, cells: Sequence[PlannedCell]) -> None:
-    """With the inputs on which saved runs failed."""
-    verifier.verify(with_earlier_failures(cells, verifier.saved))
 
 
 def resolve_cells(

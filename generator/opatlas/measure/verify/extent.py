@@ -18,9 +18,6 @@ _GRADING = (
     "harness/*.py",
     "records/tiers.py",
     "expr/limits.py",
-    "measure/precise/limits.py",
-    "measure/precise/standard.py",
-    "measure/precise/hard_cases.py",
 )
 _SHOWS_GRADING = "c"
 """All backends are graded alike, so one is enough to show a wrong edit that raised no version."""
@@ -28,7 +25,7 @@ _SHOWS_GRADING = "c"
 
 def extent_of(cell: PlannedCell) -> str:
     """For `Measurement.extent`."""
-    grading = cell.backend_id == _SHOWS_GRADING and _grading_code()
+    grading = cell.subject == _SHOWS_GRADING and _grading_code()
     further = cell.earlier_failures, cell.earlier_rows, list(FurtherPass), grading
     return fingerprint(further, *cell.truth.further_fingerprints(cell.in_detail))
 

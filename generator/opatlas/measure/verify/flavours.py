@@ -7,7 +7,7 @@ from opatlas.measure.plan import PlannedCell
 from opatlas.measure.precise.schedule import precise_cells, verify_precise
 from opatlas.measure.precise.sweep import sweep_precise
 from opatlas.measure.sweep import sweep
-from opatlas.measure.verify.cells import resolve_cells, verify_ordinary
+from opatlas.measure.verify.cells import resolve_cells
 from opatlas.measure.verify.schedule import Verifier
 from opatlas.records.measurement import Flavour, Measurement
 from opatlas.records.saved import Saved
@@ -21,7 +21,7 @@ class Steps(NamedTuple):
 
 
 STEPS = {
-    Flavour.ORDINARY: Steps(lambda s: s.measurements, verify_ordinary, sweep, resolve_cells),
+    Flavour.ORDINARY: Steps(lambda s: s.measurements, Verifier.verify, sweep, resolve_cells),
     Flavour.PRECISE: Steps(lambda s: s.precise, verify_precise, sweep_precise, precise_cells),
-    Flavour.RUNTIME: Steps(lambda s: s.runtime, verify_ordinary, sweep, resolve_cells),
+    Flavour.RUNTIME: Steps(lambda s: s.runtime, Verifier.verify, sweep, resolve_cells),
 }

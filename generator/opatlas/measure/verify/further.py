@@ -6,26 +6,25 @@ from dataclasses import replace
 from opatlas.measure.plan import PlannedCell
 from opatlas.records.measurement import Measurement
 from opatlas.records.row_kinds import Kind
-from opatlas.records.tiers import Tier
 
 
 def with_earlier_failures(
     cells: Sequence[PlannedCell], saved: Iterable[Measurement]
 ) -> list[PlannedCell]:
-    """Each cell also gets the inputs of its op's saved mismatches, from any backend.
+    """Each cell also gets the inputs of its op's earlier failures, on any backend.
 
-    Otherwise an edit that makes an exhaustive mismatch stale would leave only the sample's pass.
+    Otherwise an edit that makes an exhaustive failure stale would leave only the sample's pass.
     """
     failures: dict[tuple[str, str], set[tuple[int, ...]]] = {}
     rows: dict[tuple[str, str], set[tuple[int, Kind]]] = {}
     for record in saved:
-        if record.tier is not Tier.MISMATCH or not record.example:
-            continue
-        if place := record.example.place:
-            rows.setdefault((record.op, record.dtype), set()).add((place.cols, place.kind))
-        else:
-            bits = tuple(int(operand.bits, 16) for operand in record.example.operands)
-            failures.setdefault((record.op, record.dtype), set()).add(bits)
+        key = record.op, record.dtype
+        for example in record.counterexamples:
+            if place := example.place:
+                rows.setdefault(key, set()).add((place.cols, place.kind))
+            else:
+                bits = tuple(int(operand.bits, 16) for operand in example.operands)
+                failures.setdefault(key, set()).add(bits)
 
     def completed(cell: PlannedCell) -> PlannedCell:
         key = cell.key.op, cell.dtype.name

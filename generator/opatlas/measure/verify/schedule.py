@@ -1,7 +1,7 @@
 """Getting this machine's record of each cell: from the cache, a saved run, or else a worker."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from opatlas.catalog.model import Catalog
@@ -13,11 +13,12 @@ from opatlas.measure.plan import PlannedCell
 from opatlas.measure.task import Task, provenance, run_tasks
 from opatlas.measure.verify.cell import Job, build, measure
 from opatlas.measure.verify.extent import covers, extent_of, is_whole
+from opatlas.measure.verify.further import with_earlier_failures
 from opatlas.records.cache import Cache
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.measurement import CellKey, Measurement, Status
 from opatlas.runtime.jobs import Batching, ResultStore
-from opatlas.runtime.runner import Module, Toolchain
+from opatlas.runtime.runner import Toolchain
 from opatlas.runtime.worker import Failure
 from opatlas.truth.exact.oracle import has_oracle
 from opatlas.truth.pytorch import pytorch_description
@@ -66,10 +67,12 @@ class Verifier:
     ran: int = 0
     cached: int = 0
 
-    def verify(
-        self, cells: Sequence[PlannedCell], function: Callable[[Module, Job], Measurement] = measure
-    ) -> None:
-        """Leaves a record of each cell in `records`. The cells are all ordinary or all precise."""
+    def verify(self, cells: Sequence[PlannedCell], earlier: Iterable[Measurement] = ()) -> None:
+        """Leaves a record of each cell in `records`. The cells are all of one flavour.
+
+        They also get the inputs on which the saved runs and those `earlier` ones failed.
+        """
+        cells = with_earlier_failures(cells, [*self.saved, *earlier])
         if not (tasks := list(self._tasks(cells))):
             return
 
@@ -78,7 +81,7 @@ class Verifier:
 
         first = tasks[0].cell
         done = run_tasks(
-            function,
+            measure,
             tasks,
             self.agenda,
             self.saved,
@@ -97,19 +100,19 @@ class Verifier:
     def _tasks(self, cells: Sequence[PlannedCell]) -> Iterator[CellTask]:
         """A cell that cannot be run gets its record at once."""
         dispatch = functools.cache(lambda b: dispatch_listing(self.catalog, BACKENDS[b]).source)
-        for cell in sorted(cells, key=lambda cell: list(BACKENDS).index(cell.backend_id)):
+        for cell in sorted(cells, key=lambda cell: list(BACKENDS).index(cell.subject)):
             if record := self._without_running(cell):
                 self.records[cell.key] = record
                 continue
             shared = cell.kernel is Kernel.DISPATCH
             yield CellTask(
                 cell,
-                dispatch(cell.backend_id) if shared else cell.source(self.catalog),
+                dispatch(cell.subject) if shared else cell.source(self.catalog),
                 self.cache,
                 key=cell.key,
                 fingerprint=cell.fingerprint,
-                subject=cell.backend_id,
-                toolchain=self.toolchain(cell.backend_id),
+                subject=cell.subject,
+                toolchain=self.toolchain(cell.subject),
                 extent=extent_of(cell),
             )
 
@@ -123,7 +126,7 @@ class Verifier:
     def _without_running(self, cell: PlannedCell) -> Measurement | None:
         if cell.unsupported:
             return cell.lacking(*cell.unsupported)
-        toolchain = self.toolchains[cell.backend_id]
+        toolchain = self.toolchains[cell.subject]
         why = toolchain if isinstance(toolchain, str) else cell.why_not_with(toolchain)
         return cell.record(Status.UNMEASURED, reason=why) if why else None
 
@@ -134,6 +137,6 @@ class Verifier:
 
     def run_key(self, cell: PlannedCell) -> str:
         """Of the cell as it is now, on this machine."""
-        toolchain = self.toolchain(cell.backend_id)
+        toolchain = self.toolchain(cell.subject)
         machine = (toolchain.name, toolchain.device, toolchain.cannot_run, pytorch_description())
         return fingerprint(str(cell.key), cell.fingerprint, machine)

@@ -3,6 +3,7 @@
 Records and pages call this pass `delicate`.
 """
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -29,6 +30,7 @@ fixed root does, and more digits cancel."""
 _COARSE_GRID = _GRID[::8]
 
 
+@functools.lru_cache(2)  # the forward and the in-place kernel share them
 def hard_cases(entry: Entry, dtype: DType, signature: Signature) -> Inputs:
     """Along each input: the roots from -32 to 32 that are nearest to zero, and the constants."""
     leaves, tables = [operand.leaf for operand in signature.inputs], []
