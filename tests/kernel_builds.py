@@ -18,6 +18,7 @@ from opatlas.catalog.model import Entry
 from opatlas.catalog.scope import Scope
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.signature import Kernel, Signature
+from opatlas.expr.vocabulary import POINTWISE, ROWWISE
 from opatlas.formats.dtypes import DTYPES
 from opatlas.listings import listing, listing_of
 from opatlas.runtime.grid import grids, second_symbol
@@ -47,7 +48,7 @@ def entry_of(term, reference=None, id="probe", **fields):
     arrays = (fields.get(key, ()) for key in ("columns", "per_row", "per_group"))
     texts = term if isinstance(term, dict) else {"output": term}
     numbers = fields.get("params", {}) | fields.get("scalars", {})
-    scope = Scope(numbers, inputs, *arrays, by_row, texts)
+    scope = Scope(numbers, inputs, *arrays, ROWWISE if by_row else POINTWISE, texts)
     expression = scope.terms(texts, is_main=True)
     if "dequantize" in fields:
         fields["dequantize"] = scope.way_back(fields["dequantize"])

@@ -13,6 +13,7 @@ from opatlas.catalog.scaffold import new_entry
 from opatlas.expr.evaluate import evaluate
 from opatlas.expr.signature import Kernel
 from opatlas.expr.tokens import TermError
+from opatlas.expr.vocabulary import ROWWISE
 
 ROW = ("shape: row", "op_expr: div(x, row_sum(x))")
 WEIGHTED = ("shape: row", "columns: [weight]", "op_expr: mul(weight, div(x, row_sum(x)))")
@@ -83,7 +84,7 @@ def test_a_contradiction_is_reported_once(folder, keys, message):
 )
 def test_a_reference_stays_within_each_row(text, message):
     with pytest.raises(TermError, match=message):
-        check_reference(text, {}, by_row=True)
+        check_reference(text, {}, words=ROWWISE)
 
 
 X, W = np.random.default_rng(0).normal(size=(3, 5)), np.linspace(1, 2, 5)
@@ -105,14 +106,14 @@ ALONG = {"axis": -1, "keepdims": True}
 )
 def test_a_reference_computes_along_the_last_dimension(text, expected):
     torch = pytest.importorskip("torch")
-    function = compile_reference(check_reference(text, {}, "xw", by_row=True), {}, "xw")
+    function = compile_reference(check_reference(text, {}, "xw", words=ROWWISE), {}, "xw")
     np.testing.assert_allclose(function(torch.tensor(X), torch.tensor(W)), expected)
 
 
 @pytest.mark.parametrize("inputs", [(), ("a", "b")])
 def test_a_new_entry_is_sound_and_agrees_with_its_reference(folder, inputs):
     torch = pytest.importorskip("torch")
-    path = new_entry("fresh", folder.root, inputs, by_row=True)
+    path = new_entry("fresh", folder.root, inputs, "row")
     assert check_files([path]) == []
     entry = read_entry(path).entry
     arrays = dict(zip(entry.inputs, (X, X + 1), strict=False))

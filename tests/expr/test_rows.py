@@ -11,6 +11,7 @@ from opatlas.expr.parse import TermError, parse
 from opatlas.expr.passes import KEPT, passes
 from opatlas.expr.primitives import PRIMITIVES
 from opatlas.expr.term import COL, GROUP, ROW, postorder
+from opatlas.expr.vocabulary import POINTWISE, ROWWISE
 from opatlas.formats.dtypes import F64
 
 torch = pytest.importorskip("torch")
@@ -40,7 +41,7 @@ CASES = {
 
 
 def term_of(text):
-    return parse(text, inputs=["x", "w"], by_row=True).term
+    return parse(text, inputs=["x", "w"], words=ROWWISE).term
 
 
 @pytest.fixture(scope="module")
@@ -119,18 +120,18 @@ def test_reductions_that_are_ready_together_share_a_pass():
 
 
 @pytest.mark.parametrize(
-    ("text", "by_row", "message"),
+    ("text", "words", "message"),
     [
-        ("row_sum(x)", False, "'row_sum' reduces a row, and .* add 'shape: row'"),
-        ("div(x, cols)", False, "cols is the length of a row, and .* add 'shape: row'"),
-        ("mean(x)", True, r"write div\(row_sum\(a\), cols\)"),
-        ("call(row_max, x)", True, r"is written row_max\(a\)"),
-        ("row_sum(x, x)", True, "takes 1 argument, not 2"),
-        ("const(cols)", True, "write cols, without const"),
-        ("let(cols, x, x)", True, "is the length of the row already"),
-        ("var", True, "so write x"),
+        ("row_sum(x)", POINTWISE, "'row_sum' reduces a row, and .* add 'shape: row'"),
+        ("div(x, cols)", POINTWISE, "cols is the length of a row, and .* add 'shape: row'"),
+        ("mean(x)", ROWWISE, r"write div\(row_sum\(a\), cols\)"),
+        ("call(row_max, x)", ROWWISE, r"is written row_max\(a\)"),
+        ("row_sum(x, x)", ROWWISE, "takes 1 argument, not 2"),
+        ("const(cols)", ROWWISE, "write cols, without const"),
+        ("let(cols, x, x)", ROWWISE, "is the length of the row already"),
+        ("var", ROWWISE, "so write x"),
     ],
 )
-def test_a_slip_is_told_the_way_out(text, by_row, message):
+def test_a_slip_is_told_the_way_out(text, words, message):
     with pytest.raises(TermError, match=message):
-        parse(text, inputs=["x"], by_row=by_row)
+        parse(text, inputs=["x"], words=words)

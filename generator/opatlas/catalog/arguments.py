@@ -1,9 +1,9 @@
 """Where the keys that shape a kernel's arguments contradict each other, or the terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from opatlas.catalog.fields import ROW_SIZES, input_fault
+from opatlas.catalog.fields import input_fault
 from opatlas.catalog.inputs import ARRAY_KEYS, input_names, mapping
 from opatlas.catalog.model import Entry
 from opatlas.catalog.problems import Problem, quoted
@@ -15,7 +15,6 @@ from opatlas.expr.signature import BLOCKS, OUTPUT, Extent, Kernel, Signature
 from opatlas.expr.term import GROUP, ROW, Apply, Term, leaf_names, postorder
 from opatlas.formats.dtypes import DTYPES, I32
 
-_ONLY_FOR_PLAIN = ("dispatch_id", "precise", "conventions")
 _NOT_FOR_BLOCKS = {
     **dict.fromkeys(ARRAY_KEYS[1:], "reads one array"),
     "reference": "is graded against its own term, bit for bit",
@@ -31,12 +30,13 @@ def output_texts(data: dict[str, Any]) -> dict[str, str]:
     return {name: text if isinstance(text, str) else "" for name, text in texts.items()}
 
 
-def argument_misfits(document: Document, data: dict[str, Any], by_row: bool) -> Iterator[Problem]:
-    """Those that show before the terms are read."""
+def argument_misfits(
+    document: Document, data: dict[str, Any], sizes: Sequence[str]
+) -> Iterator[Problem]:
+    """Those that show before the terms are read. The kernels may take these `sizes`."""
     outputs, scalars = output_texts(data), mapping(data.get("scalars"))
     inputs = [name for key in ARRAY_KEYS for name in input_names(data, key)]
     inputs += [] if input_names(data) else ["x"]
-    sizes = (*ROW_SIZES, "n", "group") if by_row else ("n",)
     for name in (name for name in outputs if name != OUTPUT):
         if name in (*inputs, *scalars, *mapping(data.get("params")), *sizes, BLOCKS):
             message = f"{quoted(name)} has a meaning already; choose another name for the output"
@@ -60,10 +60,6 @@ def argument_misfits(document: Document, data: dict[str, Any], by_row: bool) -> 
         elif isinstance(name, str) and name not in (input_names(data) or ("x",)):
             message = f"an output overwrites one of 'inputs', and {quoted(name)} is not among them"
             yield document.at_value(("inplace", output), message)
-    if not by_row and (scalars or data.get("dtypes") or list(outputs) != [OUTPUT]):
-        for key in (key for key in _ONLY_FOR_PLAIN if key in data):
-            message = f"an op with scalars, dtypes or named outputs cannot have {key}; remove it"
-            yield document.at_key((key,), message)
     yield from _block_keys(document, data)
 
 

@@ -21,7 +21,6 @@ from pydantic import (
 from opatlas.catalog.problems import quoted
 from opatlas.catalog.scope import Scope
 from opatlas.errors import did_you_mean
-from opatlas.expr.signature import Kernel, Signature
 from opatlas.expr.term import VAR
 from opatlas.formats.dtypes import (
     BF16,
@@ -46,7 +45,6 @@ MAX_BLOCK = 1024
 MAX_NAME = 64
 MAX_DRAWN = 64
 MAX_CONVENTIONS = 8
-ROW_SIZES = Signature(Kernel.FORWARD, by_row=True).sizes
 STORED = {t.name: t for t in (F32, F16, BF16, E4M3, E5M2, I32, I16, I8, U8, E2M1, E8M0, U4)}
 """The dtypes that an array may have of its own. Only a block format has the last three."""
 MAX_FORMULA = 4000

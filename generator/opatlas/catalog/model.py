@@ -272,7 +272,7 @@ class Entry:
     @property
     def is_unary(self) -> bool:
         """Whether it maps one number to another, as the ops of the dispatch kernel do."""
-        return len(self.inputs) == 1 and self._signature.is_plain
+        return not self._signature.why_not_dispatched
 
     @property
     def cast_to(self) -> DType | None:

@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 from opatlas.catalog import pointwise, rowwise
 from opatlas.errors import did_you_mean
 from opatlas.expr.tokens import TermError
+from opatlas.expr.vocabulary import POINTWISE, ROWWISE, Vocabulary
 
 MAX_LENGTH = 2000
 _MAX_LEVELS = 60
@@ -56,12 +57,12 @@ def check_reference(
     text: str,
     params: Mapping[str, float],
     inputs: Sequence[str] = ("x",),
-    by_row: bool = False,
+    words: Vocabulary = POINTWISE,
     *,
     needs_all: bool = True,
 ) -> str:
     """The canonical spelling of one output's. Raises TermError outside the allow-list."""
-    walk = _Walk(text, params, inputs, by_row)
+    walk = _Walk(text, params, inputs, words)
     walk.function([walk.tree], needs_all)
     return ast.unparse(walk.tree)
 
@@ -87,7 +88,7 @@ def reference_for(
     """For float tensors alone, or for integer ones. It has no branch, so torch.fx can trace it."""
     # F.hardtanh(x, -1.0, 1.0) and x * 2.0 would turn an integer tensor into floats.
     values = params if floats else {name: _whole(value) for name, value in params.items()}
-    walk = _Walk(text, values, inputs, by_row=True)
+    walk = _Walk(text, values, inputs, ROWWISE)
     f = walk.function(walk.tree.elts if isinstance(walk.tree, ast.Tuple) else [walk.tree])
     # torch.fx counts a function's parameters, and cannot trace one that takes any number.
     by_arity: list[Function] = [
@@ -113,7 +114,8 @@ def _counting(x: Any, axis: int) -> Any:
     return torch.arange(x.shape[axis], dtype=dtype, device=x.device)
 
 
-_INDICES: dict[str, Function] = {
+_FROM_THE_SHAPE: dict[str, Function] = {
+    "cols": lambda *xs: xs[0].shape[-1],
     "col": lambda *xs: _counting(xs[0], -1),
     "row": lambda *xs: _counting(xs[0], -2)[:, None],
     "group": lambda *xs: xs[0].shape[-2],
@@ -163,13 +165,15 @@ def _dotted(node: ast.expr) -> str | None:
 
 class _Walk:
     def __init__(
-        self, text: str, params: Mapping[str, float], inputs: Sequence[str], by_row: bool
+        self, text: str, params: Mapping[str, float], inputs: Sequence[str], words: Vocabulary
     ) -> None:
         if len(text) > MAX_LENGTH:
             raise TermError([(0, f"the reference is over the limit of {MAX_LENGTH:,} characters")])
         self.params = params
         self.inputs = inputs
-        self.by_row = by_row
+        self.words = words
+        # A reference may work along a row just where its term may.
+        self.over_rows = rowwise.FUNCTIONS if words.reduces else {}
         self.x = inputs[0]  # Messages give their examples in this input.
         self.faults: list[tuple[int, str]] = []
         self.length = len(text)
@@ -230,10 +234,8 @@ class _Walk:
         known = {**pointwise.CONSTANTS, **self.params}
         if name in known:
             return known[name]
-        if name == "cols" and self.by_row:
-            return lambda *xs: xs[0].shape[-1]
-        if name in _INDICES and self.by_row:
-            return _INDICES[name]
+        if name in (*self.words.sizes, *self.words.indices):
+            return _FROM_THE_SHAPE[name]
         module, _, function = name.rpartition(".")
         if function in pointwise.FUNCTIONS.get(module, ()):
             return self.refuse(node, f"{name} must be called: write {name}({self.x})")
@@ -261,7 +263,7 @@ class _Walk:
         module, _, name = (_dotted(node.func) or "").rpartition(".")
         receiver: _Value = None
         if module in pointwise.FUNCTIONS:
-            if name in rowwise.FUNCTIONS[module] and self.by_row:
+            if name in self.over_rows.get(module, ()):
                 return self.call_over_row(node, module, name, None, level)
             if name not in pointwise.FUNCTIONS[module]:
                 return self.refuse_call(node.func, f"{module}.{name}")
@@ -270,7 +272,7 @@ class _Walk:
             receiver = self.value(node.func.value, level + 1)
             if not callable(receiver):
                 return self.refuse(node.func, "only a tensor has methods")
-            if name in rowwise.FUNCTIONS[module] and self.by_row:
+            if name in self.over_rows.get(module, ()):
                 return self.call_over_row(node, module, name, receiver, level)
             if name not in pointwise.METHODS:
                 return self.refuse_call(node.func, f"{self.x}.{name}")
@@ -382,7 +384,7 @@ class _Walk:
         hint = f"; did you mean '{meant[0]}'?" if meant else ""
         rule = "which calls only pointwise functions of torch, torch.special and F"
         over_rows = sorted({name for table in rowwise.FUNCTIONS.values() for name in table})
-        if self.by_row:
+        if self.over_rows:
             rule += f", and along a row {', '.join(over_rows)}"
         elif name in over_rows:
             hint = "; for an op over a row, add 'shape: row' to the entry"

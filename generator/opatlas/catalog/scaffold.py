@@ -6,12 +6,13 @@ from pathlib import Path
 
 from opatlas.catalog.categories import fold_categories
 from opatlas.catalog.clashes import names
-from opatlas.catalog.fields import MAX_INPUTS, ROW_SIZES, id_fault, input_fault
+from opatlas.catalog.fields import MAX_INPUTS, id_fault, input_fault
 from opatlas.catalog.locate import entry_files, writable_catalog
 from opatlas.catalog.problems import quoted, shown
 from opatlas.catalog.reading import read_entry
 from opatlas.catalog.schema import entry_schema_text
 from opatlas.errors import UsageError
+from opatlas.expr.signature import ROW_SIZES
 from opatlas.files import write_atomically
 
 SCHEMA_FILE = "entry.schema.json"
@@ -103,7 +104,9 @@ _OVER_A_ROW = """\
 
 
 def _row_blanks(inputs: Sequence[str]) -> dict[str, str]:
-    first = inputs[0]
+    if name := next((name for name in inputs if name in ROW_SIZES), None):
+        raise UsageError(f"{quoted(name)} in --inputs is a size of the kernels' arrays")
+    first, *_ = inputs = inputs or ["x"]
     return {
         "examples": _OVER_A_ROW,
         "meaning": "a row less its mean",
@@ -163,12 +166,15 @@ def _blanks(inputs: Sequence[str]) -> dict[str, str]:
     }
 
 
+_BLANKS = {"element": _blanks, "row": _row_blanks}
+
+
 def _product(names: Sequence[str]) -> str:
     return reduce(lambda a, b: f"mul({a}, {b})", names)
 
 
 def new_entry(
-    op: str, root: Path | None = None, inputs: Sequence[str] = (), by_row: bool = False
+    op: str, root: Path | None = None, inputs: Sequence[str] = (), shape: str = "element"
 ) -> Path:
     """Starts a catalog at `root`, or at ./catalog, if there is none to write to."""
     if fault := id_fault(op):
@@ -176,11 +182,10 @@ def new_entry(
     for name in inputs:
         if fault := input_fault(name):
             raise UsageError(f"{quoted(name)} in --inputs {fault}")
-        if by_row and name in ROW_SIZES:
-            raise UsageError(f"{quoted(name)} in --inputs is a size of the kernels' arrays")
     if inputs and not 2 <= len(set(inputs)) == len(inputs) <= MAX_INPUTS:
         rule = f"--inputs takes from 2 to {MAX_INPUTS} different names, as in a,b"
         raise UsageError(f"{rule}; leave it out for an op with one input")
+    blanks = {"reductions": ""} | _BLANKS[shape](inputs)
     folder = _ops_folder(root)
     readings = [read_entry(path) for path in entry_files(folder)]
     for reading in readings:
@@ -193,7 +198,6 @@ def new_entry(
     in_use = "".join(f"\n#   {name}" for name in sorted({entry.category for entry in entries}))
     common = {"id": op, "schema": SCHEMA_FILE, "categories": in_use and f" In use:{in_use}"}
     common["overwritten"] = inputs[0] if inputs else "x"
-    blanks = _row_blanks(inputs or ["x"]) if by_row else _blanks(inputs) | {"reductions": ""}
     text = _TEMPLATE
     for blank, filling in (blanks | common).items():
         text = text.replace(f"<{blank}>", filling)

@@ -14,6 +14,7 @@ from opatlas.expr.parse import Expression, parse
 from opatlas.expr.signature import OUTPUT
 from opatlas.expr.term import DY, Input, leaf_names, rewrite
 from opatlas.expr.tokens import TermError, tokens
+from opatlas.expr.vocabulary import POINTWISE, ROWWISE, Vocabulary
 
 
 class InTextError(ValueError):
@@ -32,7 +33,7 @@ class Scope:
     columns: tuple[str, ...] = ()
     per_row: tuple[str, ...] = ()
     per_group: tuple[str, ...] = ()
-    by_row: bool = False
+    words: Vocabulary = POINTWISE
     outputs: Mapping[str, str] = field(default_factory=dict)
     """The main op_expr's text for each."""
     faults: int = 0
@@ -55,7 +56,7 @@ class Scope:
             self.params,
             self.operands,
             allow_dy=allow_dy,
-            by_row=self.by_row,
+            words=self.words,
             uniform=self.per_row,
             known=known or {},
         )
@@ -87,7 +88,7 @@ class Scope:
     def check_use(self, definition: Expression) -> None:
         used = leaf_names(definition.term, *(each.term for _, each in definition.outputs))
         unused = [name for name in self.operands if name not in used]
-        if unused and (len(self.inputs) > 1 or self.by_row):
+        if unused and (len(self.inputs) > 1 or not self.words.only_input):
             names = " or ".join(map(quoted, unused))
             keys = {"columns": self.columns, "per_row": self.per_row, "per_group": self.per_group}
             key = next((key for key, listed in keys.items() if unused[0] in listed), "inputs")
@@ -111,11 +112,11 @@ class Scope:
     def way_back(self, text: str) -> Expression:
         """A block format's outputs are its inputs."""
         per_row = self._row_outputs()
-        return parse(text, self.params, list(self.outputs), by_row=True, uniform=per_row)
+        return parse(text, self.params, list(self.outputs), words=ROWWISE, uniform=per_row)
 
     def reference(self, text: str, needs_all: bool = True) -> str:
         inputs = self.operands or ("x",)
-        return check_reference(text, self.params, inputs, self.by_row, needs_all=needs_all)
+        return check_reference(text, self.params, inputs, self.words, needs_all=needs_all)
 
     def references(self, given: Mapping[str, str]) -> str:
         """As one tuple, in the order of the outputs."""
@@ -137,7 +138,7 @@ class Scope:
         """None if op_expr has a fault, which is reported there."""
         terms, place = {}, self.place
         with contextlib.suppress(TermError, ValueError):
-            main = self.terms({}, is_main=False) if self.by_row else None
+            main = self.terms({}, is_main=False) if self.words.reduces else None
             terms = dict(main.outputs or [(OUTPUT, main)]) if main else {}
         self.place = place
         return [name for name, each in terms.items() if each.term not in by_column(each.term)]

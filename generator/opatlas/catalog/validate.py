@@ -13,15 +13,14 @@ from typing import Any, TypeVar, get_args, get_origin
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from opatlas.catalog.arguments import argument_misfits, output_texts, term_misfits
-from opatlas.catalog.conventions import convention_misfits
+from opatlas.catalog.arguments import term_misfits
 from opatlas.catalog.fields import read_number
-from opatlas.catalog.inputs import ARRAY_KEYS, input_names, mapping, misfits, repeated_names
+from opatlas.catalog.inputs import ARRAY_KEYS, mapping, repeated_names
 from opatlas.catalog.model import Entry
 from opatlas.catalog.problems import MAX_PROBLEMS, Problem, quoted
-from opatlas.catalog.rows import is_by_row, row_misfits
 from opatlas.catalog.schema import ENTRY
-from opatlas.catalog.scope import InTextError, Scope
+from opatlas.catalog.scope import InTextError
+from opatlas.catalog.shapes import read_shape
 from opatlas.catalog.yaml.document import Document, Location, Node
 from opatlas.catalog.yaml.scalars import CONTROL, swallowed_backslash
 from opatlas.catalog.yaml.syntax import QUOTE_IT, USE_SINGLE_QUOTES
@@ -64,16 +63,10 @@ def validate(
     if len(_params(data)) > MAX_PARAMS:
         message = f"the entry is over the limit of {MAX_PARAMS} parameters"
         return None, iter([*early, document.at_key(("params",), message)])
-    by_row = is_by_row(data)
     for key in ARRAY_KEYS:
         early += repeated_names(document, data, key)
-    early += islice((row_misfits if by_row else misfits)(document, data), MAX_PROBLEMS + 1)
-    if not by_row:
-        early += islice(convention_misfits(document, data), MAX_PROBLEMS + 1)
-    early += islice(argument_misfits(document, data, by_row), MAX_PROBLEMS + 1)
-    inputs = input_names(data) or (("x",) if by_row else ())
-    columns, per_row, per_group = (input_names(data, k) if by_row else () for k in ARRAY_KEYS[1:])
-    scope = Scope(_params(data), inputs, columns, per_row, per_group, by_row, output_texts(data))
+    scope, misfits = read_shape(document, data, _params(data))
+    early += islice(misfits, MAX_PROBLEMS + 1)
     try:
         entry = ENTRY.validate_python(data, context=scope)
         return entry, iter(early or term_misfits(document, entry))

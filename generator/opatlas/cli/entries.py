@@ -72,7 +72,7 @@ def new(
     from opatlas.catalog.scaffold import new_entry
 
     names = [] if inputs is None else [name.strip() for name in inputs.split(",")]
-    print(shown(new_entry(op, catalog, names, by_row=shape == "row")))
+    print(shown(new_entry(op, catalog, names, shape)))
 
 
 def sync(

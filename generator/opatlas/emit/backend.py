@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from opatlas.emit.language import Language, template_for
+from opatlas.emit.language import Language
 from opatlas.emit.rendering import has_template
 from opatlas.emit.spec import OpSpec
 from opatlas.emit.spirv import SpirvModule
@@ -68,11 +68,11 @@ class Backend:
         """Why this backend lacks a kernel that the op has (see `listings.why_unsupported`)."""
         if kernel is Kernel.DISPATCH and not (self.dispatch and dtype == F32):
             return Unsupported(Obstacle.DISPATCH_DTYPE, dtype.name)
-        if kernel is Kernel.DISPATCH and (len(op.inputs) > 1 or not op.own.is_plain):
-            return Unsupported(Obstacle.DISPATCH_ROW if op.own.by_row else Obstacle.DISPATCH_INPUTS)
+        if kernel is Kernel.DISPATCH and (obstacle := op.own.why_not_dispatched):
+            return Unsupported(obstacle)
         if kernel is not Kernel.DISPATCH and not self.listing:
             return Unsupported(Obstacle.DISPATCH_ONLY)
-        if kernel is not Kernel.DISPATCH and not self._has(template_for(op.own)):
+        if kernel is not Kernel.DISPATCH and not self._has(op.skeleton.listing):
             return Unsupported(Obstacle.BACKEND_BLOCKS if op.own.block else Obstacle.BACKEND_ROWS)
         if dtype.name not in self.emitter.types:
             return Unsupported(Obstacle.BACKEND_DTYPE, dtype.name)

@@ -22,15 +22,8 @@ _PREAMBLE = re.compile(r"^#(include|pragma OPENCL) ", re.MULTILINE)
 
 def combine(backend: Backend, parts: Sequence[tuple[OpSpec, DType]]) -> str:
     """Each part keeps its header, which has its contract and any notice."""
-    arrays = max(
-        (
-            len(op.signature(k).arguments)
-            for op, d in parts
-            for k in op.kernels(d)
-            if not op.own.by_row
-        ),
-        default=0,
-    )
+    plain = (op.signature(k) for op, d in parts if op.own.is_plain for k in op.kernels(d))
+    arrays = max((len(signature.arguments) for signature in plain), default=0)
     sources = [backend.emitter.listing(replace(op, most_arrays=arrays), d) for op, d in parts]
     _refuse_clashes([op.id for op, _ in parts], [*map(backend.significant, sources)])
     preamble: dict[str, None] = {}

@@ -38,7 +38,7 @@ class ListedKernel(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Language:
     folder: str
-    """Under `emit/`. It has some of `template_for`'s, `dispatch.j2`, `self_check.j2` and
+    """Under `emit/`. It has some of the `Skeleton`s, `dispatch.j2`, `self_check.j2` and
     `prototypes.j2`."""
     flags: tuple[str, ...]
     types: Mapping[str, str]
@@ -71,7 +71,7 @@ class Language:
         return self._render(f"{self.folder}/prototypes.j2", F32, parts=declared)
 
     def _kernels(self, op: OpSpec, dtype: DType) -> list[ListedKernel]:
-        function = self._row_function if op.own.by_row else self._function
+        function = self._row_function if op.skeleton.loops else self._function
         computing = {k: Kernel.FORWARD if k is Kernel.INPLACE else k for k in op.kernels(dtype)}
         functions = {k: function(op, k, dtype) for k in dict.fromkeys(computing.values())}
         return [
@@ -82,7 +82,7 @@ class Language:
     def _listing(self, op: OpSpec, dtype: DType) -> str:
         kernels = self._kernels(op, dtype)
         return self._render(
-            f"{self.folder}/{template_for(op.own)}.j2",
+            f"{self.folder}/{op.skeleton.listing}.j2",
             dtype,
             op=op,
             several=len(op.inputs) > 1,
@@ -140,7 +140,7 @@ class Language:
         name, signature = op.function_name(kernel, dtype), op.signature(kernel)
         program = self.program(op, kernel, dtype)
         code = spell_loops(program, self.syntax, op, kernel, self.row_vectors)
-        template = f"{self.folder}/{'block' if signature.block else 'row'}.j2"
+        template = f"{self.folder}/{op.skeleton.loops}.j2"
         text = self._render(template, dtype, name=name, signature=signature, code=code)
         return Function(name, text.rstrip(), program, code)
 
@@ -152,11 +152,6 @@ class Language:
             "infinity": self.syntax.literal(math.inf, F32),
         }
         return render(template, dtype=dtype, **self.settings, **values)
-
-
-def template_for(signature: Signature) -> str:
-    """The one that has a whole listing of the op."""
-    return "blocks" if signature.block else "rows" if signature.by_row else "listing"
 
 
 def _defined(functions: list[Function]) -> dict[str, object]:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from opatlas.emit.conversion import helper_names
 from opatlas.emit.expansions import EXPANSIONS, expand
@@ -45,6 +46,21 @@ class Caveat(StrEnum):
     """Precise kernels kept the rule for a term that was never held to its reference."""
 
 
+class Skeleton(NamedTuple):
+    """The templates that a shape of op has in each language's folder."""
+
+    listing: str
+    loops: str | None = None
+    """Of the function that a kernel calls, if that has loops of its own."""
+    suffix: str = ""
+    """Of that function's name."""
+
+
+_ELEMENTWISE = Skeleton("listing")
+_OVER_ROWS = Skeleton("rows", "row", "_row")
+_IN_BLOCKS = Skeleton("blocks", "block", "_row")
+
+
 @dataclass(frozen=True, eq=False)
 class OpSpec:
     id: str
@@ -64,7 +80,7 @@ class OpSpec:
     precise: bool = False
     """Whether it computes in a wider type than the ordinary kernels do."""
     most_arrays: int = 0
-    """That any kernel of its file takes, if the file has other listings too."""
+    """That any plain kernel of its file takes, if the file has other listings too."""
     only: tuple[Kernel, ...] = ()
     """The kernels that its listing is to have, if not all."""
 
@@ -121,9 +137,13 @@ class OpSpec:
         arrays = {a.leaf: b.name for a, b in zip(own.reads, code.reads, strict=True)}
         return arrays | dict(zip(map(scalar_leaf, own.scalars), code.scalars, strict=True))
 
+    @property
+    def skeleton(self) -> Skeleton:
+        return _IN_BLOCKS if self.own.block else _OVER_ROWS if self.own.by_row else _ELEMENTWISE
+
     def function_name(self, kernel: Kernel, dtype: DType) -> str:
         """Of the function for one element or row. It gains `_op` if a helper has that name."""
-        name = f"{self.id}{_IN_NAMES.get(kernel, '')}_{dtype}{'_row' * self.own.by_row}"
+        name = f"{self.id}{_IN_NAMES.get(kernel, '')}_{dtype}{self.skeleton.suffix}"
         return f"{self.id}_op_{dtype}" if name in helper_names(dtype) else name
 
     def program(self, kernel: Kernel, dtype: DType, spelled: Collection[str]) -> Program:

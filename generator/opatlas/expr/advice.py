@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection
 
 from opatlas.errors import did_you_mean
-from opatlas.expr.primitives import ALONG_A_ROW, PRIMITIVES, WRITTEN, Kind
+from opatlas.expr.primitives import PRIMITIVES, WRITTEN, Kind
+from opatlas.expr.vocabulary import Vocabulary
 
 CAST = "cast(bf16, a)"
 LET = "let(name, value, body)"
@@ -79,13 +80,13 @@ def for_mark(text: str) -> str:
     return f"; {advice}" if advice else ""
 
 
-def for_function(name: str, *, in_call: bool, by_row: bool) -> str:
-    if by_row and name.lower() in _OVER_A_ROW:
+def for_function(name: str, words: Vocabulary, *, in_call: bool) -> str:
+    if name.lower() in _OVER_A_ROW and words.reduces:
         return f"; write {_OVER_A_ROW[name.lower()]}"
     if name.lower() in _FUNCTIONS:
         return f"; write {_FUNCTIONS[name.lower()]}"
     calls = [name for name, row in PRIMITIVES.items() if row.kind is Kind.CALL]
-    usual = [n for n in WRITTEN if (n in calls) == in_call and (by_row or n not in ALONG_A_ROW)]
+    usual = [n for n in WRITTEN if (n in calls) == in_call and n in words.primitives]
     if not in_call:
         usual += ["call", "const", "scalar", "let"]
     return did_you_mean(name, [*usual, *WRITTEN]) or f"; there are: {', '.join(usual)}"

@@ -8,8 +8,9 @@ from types import MappingProxyType
 from opatlas.expr import advice
 from opatlas.expr.casts import CAST_TO_LISTING, CASTS
 from opatlas.expr.primitives import PRIMITIVES, Kind
-from opatlas.expr.term import COLS, DY, INDICES, VAR, Apply, Const, Input, Term, postorder
+from opatlas.expr.term import COLS, DY, VAR, Apply, Const, Input, Term, postorder
 from opatlas.expr.tokens import TermError, Token, tokens
+from opatlas.expr.vocabulary import POINTWISE, Vocabulary
 
 __all__ = ["MAX_LEVELS", "MAX_NODES", "Expression", "TermError", "parse"]
 
@@ -44,17 +45,16 @@ def parse(
     inputs: Sequence[str] = (),
     *,
     allow_dy: bool = False,
-    by_row: bool = False,
+    words: Vocabulary = POINTWISE,
     uniform: Collection[str] = (),
     known: Mapping[str, Expression] = MappingProxyType({}),
 ) -> Expression:
     """Read a whole fact or a bare term. The TermError has every fault up to a syntax error.
 
-    `inputs` are the names to accept in place of `var`. An only input is read as `var` even so,
-    except in an op over a row, which also has the reductions, the swaps, `cols` and the indices.
-    There, the inputs in `uniform` have one value for a row. `known` has further names for terms.
+    `inputs` are the names to accept in place of `var`. Those in `uniform` have one value for a
+    row. `known` has further names for terms.
     """
-    parser = _Parser(text, params, inputs, allow_dy, by_row)
+    parser = _Parser(text, params, inputs, allow_dy, words)
     parser.leaves |= {name: Input(name, uniform=True) for name in uniform}
     parser.know(known)
     term, name = parser.fact()
@@ -72,15 +72,14 @@ class _Parser:
         params: Mapping[str, float],
         inputs: Sequence[str],
         allow_dy: bool,
-        by_row: bool,
+        words: Vocabulary,
     ) -> None:
         self.params = params
         self.inputs = inputs
-        keep_names = len(inputs) > 1 or by_row
-        self.leaves = {n: Input(n) if keep_names else VAR for n in inputs or [VAR.name]}
-        if by_row:
-            self.leaves[COLS.name] = COLS
-        self.by_row = by_row
+        only = words.only_input if len(inputs) <= 1 else None
+        self.leaves: dict[str, Term] = {n: only or Input(n) for n in inputs or [VAR.name]}
+        self.leaves |= words.sizes
+        self.words = words
         self.allow_dy = allow_dy
         self.tokens = tokens(text)
         self.next = next(self.tokens)
@@ -179,7 +178,7 @@ class _Parser:
             **dict.fromkeys((VAR.name, DY.name, "inf", "nan"), "has a meaning"),
             **dict.fromkeys(self.params, "is a parameter"),
             **dict.fromkeys(self.leaves, "is an input"),
-            **dict.fromkeys([COLS.name] * self.by_row, "is the length of the row"),
+            **dict.fromkeys(self.words.sizes, "is the length of the row"),
             **dict.fromkeys(self.named, "is named by an outer let"),
             **dict.fromkeys(self.known, "has a meaning"),
         }
@@ -210,8 +209,8 @@ class _Parser:
     def leaf(self, name: Token) -> Term:
         if name.text in self.leaves:
             return self.leaves[name.text]
-        if self.by_row and name.text in INDICES and name.text not in self.params:
-            return INDICES[name.text]
+        if name.text in self.words.indices and name.text not in self.params:
+            return self.words.indices[name.text]
         if name.text == COLS.name and name.text not in self.params:
             return self.report(name, f"cols is the length of a row{advice.NEEDS_ROWS}")
         if name.text != "dy":
@@ -243,14 +242,13 @@ class _Parser:
     def application(self, name: Token, args: list[tuple[Token, Term]], in_call: bool) -> Term:
         row = PRIMITIVES.get(name.text)
         if row is None:
-            hint = advice.for_function(name.text, in_call=in_call, by_row=self.by_row)
+            hint = advice.for_function(name.text, self.words, in_call=in_call)
             return self.report(name, f"unknown function {name}{hint}")
         if in_call != (row.kind is Kind.CALL) or row.kind is Kind.CAST:
             return self.report(name, f"{name} is written {advice.form_of(row.name)}")
-        if row.kind is Kind.REDUCTION and not self.by_row:
-            return self.report(name, f"{name} reduces a row{advice.NEEDS_ROWS}")
-        if row.kind is Kind.SWAP and not self.by_row:
-            return self.report(name, f"{name} reads another column of a row{advice.NEEDS_ROWS}")
+        if row.name not in self.words.primitives:
+            does = "reduces" if row.kind is Kind.REDUCTION else "reads another column of"
+            return self.report(name, f"{name} {does} a row{advice.NEEDS_ROWS}")
         if len(args) != row.arity:
             takes = f"{row.arity} argument{'s' * (row.arity > 1)}, not {len(args)}"
             return self.report(name, f"{name} takes {takes}; write {advice.form_of(row.name)}")

@@ -14,6 +14,7 @@ OUTPUT = "output"
 """What an op's only output is called."""
 BLOCKS = "blocks"
 """The one array of a block format that keeps each block's codes and scale together."""
+ROW_SIZES = "rows", COLS.name
 
 
 class Kernel(StrEnum):
@@ -221,6 +222,12 @@ class Signature:
         return Obstacle.PRECISE_ROW if self.by_row else Obstacle.PRECISE_ARGUMENTS
 
     @property
+    def why_not_dispatched(self) -> Obstacle | None:
+        if self.is_plain and len(self.names) == 1:
+            return None
+        return Obstacle.DISPATCH_ROW if self.by_row else Obstacle.DISPATCH_INPUTS
+
+    @property
     def operands(self) -> tuple[str, ...]:
         """All the op's input arrays, as its kernels and its reference take them."""
         return *self.names, *self.columns, *self.per_row, *self.per_group
@@ -323,7 +330,7 @@ class Signature:
     def sizes(self) -> tuple[str, ...]:
         if not self.by_row or (self.block and self.block.length):
             return ("n",)
-        return ("rows", COLS.name, "group")[: 2 + self.takes_group]
+        return (*ROW_SIZES, "group")[: 2 + self.takes_group]
 
     def size_values(self, sizes: tuple[int, ...]) -> tuple[int, ...]:
         """What the kernel is given for the sizes that `Arg.shape` takes."""

@@ -134,6 +134,11 @@ class ElementTruth(Truth[Inputs]):
         parts = (part.by_name(Yardstick(self.entry, part).contiguous) for part in batch.parts)
         return ChainMap(*parts)
 
+    def rounded(self, part: Inputs, cache: Cache | None) -> tuple[Array, Array]:
+        exact = Yardstick(self.entry, part, cache).exact
+        assert exact is not None
+        return exact.rounded, exact.knowledge
+
     def grade(self, batch: Inputs, got: Observed) -> Grade:
         return _grade(got, [Yardstick(self.entry, part) for part in batch.parts])
 

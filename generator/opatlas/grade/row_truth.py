@@ -7,8 +7,11 @@ import functools
 from collections import ChainMap
 from collections.abc import Sequence
 
+import numpy as np
+
 from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel
+from opatlas.formats.numerics import Array
 from opatlas.grade.agreement import Grade
 from opatlas.grade.claims import rows as claims
 from opatlas.grade.differences import rows as differences
@@ -35,6 +38,7 @@ from opatlas.samples.batch import Observed
 from opatlas.samples.row_probes import probe_rows
 from opatlas.samples.row_sample import rows_of, sample_for, short_sample, vector_sample
 from opatlas.samples.rows import Rows
+from opatlas.truth.exact.values import Knowledge
 from opatlas.truth.row_yardstick import RowYardstick
 from opatlas.truth.special_rows import SPECIAL_ROWS_FINGERPRINT, special_inputs, special_rows
 
@@ -104,6 +108,9 @@ class RowTruth(Truth[Rows]):
 
     def answers(self, batch: Rows) -> Observed:
         return ChainMap(*(y.rows.by_name(y.contiguous) for y in _of_parts(self.entry, batch)))
+
+    def rounded(self, part: Rows, cache: Cache | None) -> tuple[Array, Array]:
+        return RowYardstick(self.entry, part).from_f64[0], np.full(len(part), Knowledge.ROUNDED)
 
     def grade(self, batch: Rows, got: Observed) -> Grade:
         return grade_parts(graded_parts(got, _of_parts(self.entry, batch)))

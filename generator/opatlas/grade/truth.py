@@ -131,6 +131,10 @@ class Truth(ABC, Generic[B]):
         """The bits of PyTorch's, for contiguous tensors."""
 
     @abstractmethod
+    def rounded(self, part: B, cache: Cache | None) -> tuple[Array, Array]:
+        """The bits of one output's true values, and the `Knowledge` of each element or row."""
+
+    @abstractmethod
     def grade(self, batch: B, got: Observed) -> Grade: ...
 
     @abstractmethod

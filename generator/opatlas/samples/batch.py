@@ -133,6 +133,11 @@ class Batch(ABC):
         """How many results its first output has."""
         return math.prod(self.results[0].shape(self.sizes))
 
+    @property
+    def earlier_sums(self) -> Array | float:
+        """What a part's results are added to, as values in their shape. -0 changes no number."""
+        return -0.0
+
     def shaped(self, results: Array) -> Array:
         """A part's results, one output after another, in the shape that they are graded in."""
         return results.ravel()

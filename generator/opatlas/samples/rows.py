@@ -78,9 +78,8 @@ class Rows(Batch):
 
     @property
     def earlier_sums(self) -> Array | float:
-        """What a part's results are added to, as values in their shape. -0 changes no number."""
         if self.results[0].extent is not Extent.COLUMN:
-            return -0.0
+            return super().earlier_sums
         return decode(self.stacked(self.named), F32)
 
     @property

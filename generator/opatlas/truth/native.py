@@ -10,13 +10,12 @@ from opatlas.expr.evaluate import stored
 from opatlas.formats.dtypes import BF16, F16, DType
 from opatlas.formats.numerics import Array, decode
 from opatlas.samples.batch import Batch
-from opatlas.samples.rows import Rows
 from opatlas.truth.pytorch import reference_results
 from opatlas.truth.row_pytorch import in_groups
 
 
 def native_answers(entry: Entry, batch: Batch, stride: int = 1) -> Array | None:
-    """A part's bits, with an axis for its outputs. None if PyTorch has no kernel for them."""
+    """A part's bits, as it is graded. None if PyTorch has no kernel for them."""
     import torch
 
     if batch.dtype not in (F16, BF16) or entry.is_bit_exact:
@@ -31,14 +30,10 @@ def native_answers(entry: Entry, batch: Batch, stride: int = 1) -> Array | None:
         return whole[..., ::stride]
 
     torch.set_num_threads(1)
-    tensors = list(map(tensor, batch.arrays, batch.dtypes))
-    if isinstance(batch, Rows):
-        tensors = in_groups(batch, tensors)
+    tensors = in_groups(batch, list(map(tensor, batch.arrays, batch.dtypes)))
     try:
         results = reference_results(entry, batch, tensors, batch.dtype)
     except OpatlasError:
         return None
-    values = np.stack([y.detach().float().numpy() for y in results])
-    if isinstance(batch, Rows):
-        values = batch.shaped(values) + batch.earlier_sums
-    return stored(values, batch.result_dtype)
+    values = batch.shaped(np.stack([y.detach().float().numpy() for y in results]))
+    return stored(values + batch.earlier_sums, batch.result_dtype)

@@ -8,6 +8,7 @@ from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Extent
 from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, decode
+from opatlas.samples.batch import Batch
 from opatlas.samples.rows import Rows
 from opatlas.truth.pytorch import reference_results
 
@@ -29,12 +30,12 @@ def row_answers(entry: Entry, rows: Rows, compute: DType) -> Array:
     return rows.shaped(np.stack([y.detach().numpy() for y in results]))
 
 
-def in_groups(rows: Rows, tensors: list[Any]) -> list[Any]:
+def in_groups(batch: Batch, tensors: list[Any]) -> list[Any]:
     """From the shapes of the batch's arrays to those that a reference takes."""
-    if not rows.signature.takes_group:
+    if not batch.signature.takes_group:
         return tensors
-    groups = len(rows) // rows.group
+    groups = len(batch) // batch.sizes[2]
     return [
         tensor if operand.extent is Extent.COLUMN else tensor.reshape(groups, -1, tensor.shape[-1])
-        for operand, tensor in zip(rows.signature.reads, tensors, strict=True)
+        for operand, tensor in zip(batch.signature.reads, tensors, strict=True)
     ]

@@ -16,8 +16,12 @@ from opatlas.formats.dtypes import DType
 from opatlas.formats.names import LIBRARY_NAMES
 
 _IR_VERSION = 10
-_IN_ROWS = {Extent.ELEMENT: "M,N", Extent.COLUMN: "N", Extent.ROW: "M"}
-_IN_GROUPS = _IN_ROWS | {Extent.ELEMENT: "G,M,N", Extent.ROW: "G,M", Extent.GROUP: "G,1,N"}
+_AXES = (
+    {Extent.ELEMENT: "N"},
+    {Extent.ELEMENT: "M,N", Extent.COLUMN: "N", Extent.ROW: "M"},
+    {Extent.ELEMENT: "G,M,N", Extent.COLUMN: "N", Extent.ROW: "G,M", Extent.GROUP: "G,1,N"},
+)
+"""For a kernel that takes one, two or three sizes."""
 # An attribute takes a type by its number in onnx.proto.
 _TYPE_NUMBERS = {
     "FLOAT": 1,
@@ -45,8 +49,7 @@ def onnx_model(spelling: FrameworkSpelling, signature: Signature, dtype: DType) 
     def declared(name: str, in_graph: str) -> str:
         own = signature.dtype_of(name) or dtype
         element = LIBRARY_NAMES["ONNX"][own.name].lower() if own.is_float else "int64"
-        shapes = _IN_GROUPS if signature.takes_group else _IN_ROWS
-        shape = shapes[signature.extent_of(name)] if signature.by_row else "N"
+        shape = _AXES[len(signature.sizes) - 1][signature.extent_of(name)]
         return f"{element}[{shape}] {in_graph}"
 
     inputs = ", ".join(map(declared, signature.operands, graph.names))
