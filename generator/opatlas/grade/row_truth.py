@@ -146,9 +146,10 @@ class RowTruth(Truth[Rows]):
         return lambda results: RowResults(results, self.entry, yardsticks)
 
     def judge(self, cache: Cache) -> Judge:
-        own = self.entry, self.dtype, self.kernel
+        sample = differences.compared_rows(self.entry, self.dtype, self.kernel)
+        each = [(rows, _of_parts(self.entry, rows)) for rows in sample]
         return lambda run, is_other: differences.judge(
-            differences.graded_rows(run, *own), is_other()
+            [part for rows, own in each for part in graded_parts(run(rows), own)], is_other()
         )
 
     @property

@@ -10,11 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from opatlas.catalog.model import Entry
-from opatlas.expr.evaluate import evaluate
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import Array, decode, encode, show, to_f64
-from opatlas.grade.bounds import beyond_bounds
+from opatlas.grade.claims.stated import RTOL, first_beyond, term_values
 from opatlas.records.record import Example
 from opatlas.samples.constants import all_constants, sizes_to_probe
 from opatlas.samples.elements import Inputs, around, inputs_at, inputs_for, operand_tuples
@@ -24,8 +23,6 @@ from opatlas.truth.pytorch import answers
 from opatlas.truth.reference_term import reference_as_entry
 from opatlas.truth.true_values import exact_numbers
 
-RTOL = 2.0**-19
-"""At least 16 ULP of an f32: more than constants that are rounded to f32 explain."""
 _NEGLIGIBLE = 1e-30  # A tail may be cut off below this.
 _SHIFTS = 2.0**-20 * np.sqrt([1 / 2, 1 / 3, 1 / 5, 1 / 7, 1 / 11, 1 / 13]) * np.resize([1, -1], 6)
 """A rounded constant moves a root or a jump by less than these shares of the input. They are
@@ -41,7 +38,7 @@ def difference(entry: Entry, kernel: Kernel) -> Example | None:
         if not dtype.is_float:  # it has no exact values, and its cells allow it no difference
             continue
         with np.errstate(all="ignore"):
-            ours = _values(entry, inputs)
+            ours = term_values(entry, inputs)
             theirs = to_f64(answers(entry, inputs, F64), dtype).reshape(ours.shape)
             suspect = ~np.isnan(theirs) & _apart(to_f64(encode(ours, dtype), dtype), theirs)
             for some in _plainest_first(inputs, np.asarray(suspect.any(axis=0))):
@@ -54,12 +51,11 @@ def out_of_bounds(entry: Entry) -> Example | None:
     assert entry.bounds
     inputs, (low, high) = _inputs(entry, Kernel.FORWARD).part(0), entry.bounds
     entry, dtype = inputs.bound(entry), inputs.result_dtype
-    (values,) = _values(entry, inputs)
+    (values,) = term_values(entry, inputs)
     for some in _plainest_first(inputs, ~((low <= values) & (values <= high))):
         exact = encode(exact_numbers(entry, some), dtype)
-        if (beyond := beyond_bounds(exact, some, entry.bounds)).any():
-            at = int(beyond.argmax())
-            return some.example(at, exact[at], str(low if to_f64(exact, dtype)[at] < low else high))
+        if example := first_beyond((low, high), some, exact):
+            return example
     return None
 
 
@@ -75,11 +71,6 @@ def _inputs(entry: Entry, kernel: Kernel) -> Inputs:
         near = tuple(map(np.concatenate, zip(sample.arrays, near, strict=True)))
     inputs = replace(sample, arrays=near)
     return inputs[np.asarray(np.isfinite(list(inputs.leaves.values())).all(axis=0))]
-
-
-def _values(entry: Entry, inputs: Inputs) -> Array:
-    leaves, terms = inputs.leaves, entry.results(inputs.signature)
-    return np.array([evaluate(terms[at], leaves) for at in inputs.positions])
 
 
 def _apart(ours: Array, theirs: Array, slack: Array | float = 0.0) -> Array:

@@ -10,8 +10,7 @@ from opatlas.expr.signature import Extent, Kernel
 from opatlas.expr.term import Apply, postorder
 from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import Array, encode, show
-from opatlas.grade.bounds import beyond_bounds
-from opatlas.grade.claims.elements import RTOL
+from opatlas.grade.claims.stated import RTOL, first_beyond, term_values
 from opatlas.records.record import Example
 from opatlas.samples.row_probes import probe_rows
 from opatlas.samples.row_sample import FINITE_KINDS, rows_of
@@ -22,14 +21,14 @@ from opatlas.truth.row_yardstick import largest
 _LENGTHS = 8, 3, 129
 _EXPONENTIALS = "exp", "exp2", "expm1", "sinh", "cosh", "pow"
 _NOISE = 1e-9  # What is left in f64 of a row that cancels.
-_NOISE_OF_F32 = 2.0**-10  # times PyTorch's error in f32, where that shows the row to be delicate
+_NOISE_OF_F32 = 2.0**-10  # times PyTorch's error in f32, where that shows the row to lose digits
 
 
 def difference(entry: Entry, kernel: Kernel) -> Example | None:
     for rows in (part for whole in _rows(entry, kernel) for part in whole.parts):
         if not (dtype := rows.result_dtype).is_float:  # its cells allow it no difference
             continue
-        ours, theirs = _values(entry, rows), row_answers(entry, rows, F64)
+        ours, theirs = term_values(entry, rows), row_answers(entry, rows, F64)
         counted = _finite(theirs)
         if not np.isfinite(ours).all():
             counted &= _finite(ours) | ~_out_of_range(entry, rows)
@@ -49,12 +48,10 @@ def out_of_bounds(entry: Entry) -> Example | None:
     assert entry.bounds
     low, high = entry.bounds
     for rows in (whole.part(0) for whole in _rows(entry, Kernel.FORWARD)):
-        values = _values(entry, rows)
-        bits = stored(values, rows.result_dtype)
-        beyond = beyond_bounds(bits, rows, entry.bounds)
-        if (beyond := beyond & ((values < low - _NOISE) | (values > high + _NOISE))).any():
-            at = int(beyond.argmax())
-            return rows.example(at, bits.flat[at], str(low if values.flat[at] < low else high))
+        values = term_values(entry, rows)
+        clearly = (values < low - _NOISE) | (values > high + _NOISE)
+        if example := first_beyond(entry.bounds, rows, stored(values, rows.result_dtype), clearly):
+            return example
     return None
 
 
@@ -78,12 +75,3 @@ def _out_of_range(entry: Entry, rows: Rows) -> Array:
             values = evaluate(node, rows.leaves)
             lost |= (np.isinf(values) | (values == 0)).any(axis=1, keepdims=True)
     return np.asarray(lost.any() if rows.results[0].extent is Extent.COLUMN else lost)
-
-
-def _values(entry: Entry, rows: Rows) -> Array:
-    terms = rows.bound(entry).results(rows.signature)
-    values = np.array([evaluate(terms[at], rows.leaves) for at in rows.positions])
-    with np.errstate(invalid="ignore"):
-        if (extent := rows.results[0].extent) is Extent.COLUMN:
-            return np.asarray(values.sum(axis=1, keepdims=True))
-    return values[..., :1] if extent is Extent.ROW else values

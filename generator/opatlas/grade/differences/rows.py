@@ -20,10 +20,8 @@ from opatlas.records.fingerprint import fingerprint
 from opatlas.records.frameworks import Difference, Divergence, Special
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
-from opatlas.samples.batch import Batch, Observed
 from opatlas.samples.row_sample import rows_of
 from opatlas.samples.rows import Rows
-from opatlas.truth.row_yardstick import RowYardstick
 
 # A page can print the short rows. The long ones show what a sum loses.
 _SHORT, _LONG = 4, 1025
@@ -38,7 +36,7 @@ _CHANCE = 16
 """Results, up to which mismatches there may be bad luck in rounding."""
 
 
-def _sample(entry: Entry, dtype: DType, kernel: Kernel) -> list[Rows]:
+def compared_rows(entry: Entry, dtype: DType, kernel: Kernel) -> list[Rows]:
     sample = (rows_of(entry, dtype, kernel, cols, RowKind) for cols in (_SHORT, _LONG))
     return [replace(rows, arrays=tuple(_acceptable(entry, rows))) for rows in sample]
 
@@ -57,19 +55,8 @@ def _acceptable(entry: Entry, rows: Rows) -> Iterator[Array]:
 
 @functools.lru_cache(256)
 def rows_fingerprint(entry: Entry, dtype: DType, kernel: Kernel) -> str:
-    arrays = (array for rows in _sample(entry, dtype, kernel) for array in rows.arrays)
+    arrays = (array for rows in compared_rows(entry, dtype, kernel) for array in rows.arrays)
     return fingerprint(ROW_GRADING_VERSION, *(array.tobytes() for array in arrays))
-
-
-def graded_rows(
-    call: Callable[[Batch], Observed], entry: Entry, dtype: DType, kernel: Kernel
-) -> list[Graded]:
-    results = ((rows, call(rows)) for rows in _sample(entry, dtype, kernel))
-    return [
-        Graded(part.stacked(observed), RowYardstick(entry, part))
-        for rows, observed in results
-        for part in rows.parts
-    ]
 
 
 def judge(sample: Sequence[Graded], other_function: bool | None) -> dict[str, Any]:

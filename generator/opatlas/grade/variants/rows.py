@@ -12,7 +12,6 @@ from opatlas.formats.dtypes import F32
 from opatlas.formats.numerics import same_bits
 from opatlas.grade.rows import accuracy_of, count_in, grade_of, graded_parts, groups_of, near
 from opatlas.grade.truth import RunAll
-from opatlas.records.record import Example
 from opatlas.records.rows import SpecialRow
 from opatlas.records.sweeps import badness
 from opatlas.samples.rows import Rows
@@ -43,7 +42,7 @@ def study_rows(
         return counts
     examples = [part.example(mask, usual_of[part]) for part, mask in departs.items() if mask.any()]
     return counts | {
-        "example": max(examples, key=_departure, default=None),
+        "example": max(examples, key=lambda example: badness(None, example), default=None),
         "tier": grade_of(ours).tier,
         "accuracy": accuracy_of(ours),
         "row_groups": tuple(groups_of(ours)),
@@ -58,7 +57,3 @@ def _special_departures(entry: Entry, main: RunAll, variant: RunAll) -> tuple[Sp
     usual, got = (first.rows.stacked(run([special])[0]) for run in (main, variant))
     differs = (got != usual) if first.is_bit_exact else ~near(got, usual, first.dtype)
     return tuple(compress(special_rows(got, first), np.ravel(differs.any(axis=(0, 2)))))
-
-
-def _departure(example: Example) -> tuple[int, float]:
-    return badness(None, example)
