@@ -116,24 +116,23 @@ def test_no_code_names_an_op():
 
 
 MAY_ASK_THE_SHAPE = (
-    # These read an entry, or start one.
-    *("catalog/arguments.py", "catalog/model.py", "catalog/reference.py", "catalog/rows.py"),
-    *("catalog/fields.py", "catalog/scaffold.py", "catalog/scope.py", "catalog/validate.py"),
-    *("cli/entries.py", "expr/advice.py", "expr/parse.py", "expr/signature.py"),
+    # What decides it, before an entry is validated and after, and makes arguments of it.
+    *("catalog/shapes.py", "catalog/model.py", "expr/signature.py"),
     # The samples, and the one choice of a `Truth`.
-    *("samples/usual.py", "truth/native.py", "grade/shapes.py"),
+    *("samples/usual.py", "grade/shapes.py"),
     # A field of an audit's JSON.
     "records/report.py",
-    # What chooses a template, or is one: of a listing, a page, an ONNX model or the test vectors.
-    *("emit/backend.py", "emit/combine.py", "emit/language.py", "emit/spec.py"),
-    *("site/notation.py", "site/views/definitions.py", "catalog/frameworks/onnx_text.py"),
-    "downloads/vectors.py",
+    # What chooses a template, or is one: of a listing, a new entry or a page.
+    *("emit/spec.py", "catalog/scaffold.py"),
+    *("site/notation.py", "site/views/definitions.py"),
 )
 
 
 def test_few_files_ask_whether_an_op_is_over_rows():
     """Any other asks the op's `Truth`, its `Batch` or what its `Signature` says of an argument."""
-    asking = re.compile(r"by_row|isinstance\(\w+, Rows\)|\.shape [=!]= .(row|element)")
+    asking = re.compile(
+        r"by_row|isinstance\(\w+, Rows\)|shape [=!]= .(row|element)|\[shape\]|\.step (is|[=!]=) "
+    )
     found = {
         path.as_posix().rpartition("generator/opatlas/")[2]
         for path in SOURCES

@@ -32,6 +32,9 @@ def test_missing_skips_only_what_this_device_has_saved_and_is_fresh(tmp_path):
     done = project.run(f"verify {C_F32} --missing --save --require c")
     assert done.returncode == 0, done.stderr
     assert "6 cells, 3 not in the cache, 3 with a fresh saved record" in done.stderr
+    (check,) = tmp_path.glob("catalog/results/*/neg.entry.check.json")
+    (another := tmp_path / "catalog/results/0-another").mkdir()
+    (another / check.name).write_text(check.read_text().replace('"device":"', '"device":"No '))
     assert "saved 0 files" in project.run(f"verify {C_F32} --missing --save").stderr
 
     forget_cache(project)

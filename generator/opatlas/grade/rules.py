@@ -149,7 +149,7 @@ class PreciseRule(Rule):
             sides = np.sign(got - due) * np.sign(to_f64(nearest, dtype) - due)
         steps = ulp_distance(bits, nearest, dtype)
         near = (steps == 0) | ((steps == 1) & (sides < 0) & np.isfinite(got))
-        return np.where(self.limits.signed[limited], bits != nearest, ~near)
+        return np.asarray(np.where(self.limits.signed[limited], bits != nearest, ~near))
 
 
 def rule_for(criteria: Criteria) -> Rule:

@@ -67,7 +67,8 @@ def check_entries(
     agenda: Agenda = EVERYTHING,
 ) -> tuple[EntryCheck, ...]:
     """As `fresh_checks`, of this machine's records and the saved ones."""
-    fresh, tasks = fresh_checks(entries, saved), [_Check.of(e) for e in entries if _can_run(e)]
+    every = list(map(_Check.of, entries))
+    fresh, tasks = Fresh(saved).of(*every), [task for task in every if _can_run(task.entry)]
     done = run_tasks(_check, tasks, agenda, fresh, title="checking entries", store=_store(cache))
     return worst_of_each_op([*done.whole(), *fresh])
 
