@@ -4,13 +4,16 @@
 
 PyTorch's own kernel and the C listing must get no finding. A mutant of the term must get one,
 unless all its results are those of the sound term or of PyTorch. It prints each exception and the
-rates, and exits with 1 if there is an exception. All runs in this process, on an audit's sample.
+rates, and exits with 1 if there is an exception. It takes an audit's sample, and shares the ops
+among the cores, or `OPATLAS_JOBS` of them.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from multiprocessing import get_context
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +33,7 @@ from opatlas.measure.audit.examination import observe, thorough_for
 from opatlas.records.cache import Cache
 from opatlas.records.criteria import Criteria
 from opatlas.runtime.runner import runner_for
+from opatlas.runtime.worker import most_workers
 from opatlas.subjects.arrays import array_library_named
 from opatlas.subjects.compiled import emitted_kernel
 from opatlas.subjects.python import PythonKernel
@@ -150,21 +154,28 @@ def _has_other_arrays(entry) -> bool:
     return bool(signature.dtypes or signature.takes_group or signature.row_outputs)
 
 
+def counted(op: str) -> tuple[Counter, Counter]:
+    """By sort: how many kernels were tried, and how many misjudged. It prints those."""
+    entry, tried, missed = shipped().find(op), Counter(), Counter()
+    for dtype in DTYPES if not why_no_reference(entry) else ():
+        try:
+            for one in verdicts(entry, dtype, Cache.default()):
+                sort = one.subject if "parameter" not in one.subject else "wrong parameter"
+                tried[sort] += 1
+                if one.faulty == (one.subject in SOUND):
+                    missed[sort] += 1
+                    said = f"has a finding {one.example}" if one.faulty else "passes"
+                    print(f"{op} {dtype} {one.kernel}: {one.subject} {said}", flush=True)
+        except OpatlasError as error:
+            missed["no verdict"] += 1
+            print(f"{op} {dtype}: no verdict: {error}", flush=True)
+    return tried, missed
+
+
 def main(names: list[str]) -> int:
-    tried, missed, cache = Counter(), Counter(), Cache.default()
-    for entry in shipped().select(names):
-        for dtype in DTYPES if not why_no_reference(entry) else ():
-            try:
-                for one in verdicts(entry, dtype, cache):
-                    sort = one.subject if "parameter" not in one.subject else "wrong parameter"
-                    tried[sort] += 1
-                    if one.faulty == (one.subject in SOUND):
-                        missed[sort] += 1
-                        said = f"has a finding {one.example}" if one.faulty else "passes"
-                        print(f"{entry.id} {dtype} {one.kernel}: {one.subject} {said}", flush=True)
-            except OpatlasError as error:
-                missed["no verdict"] += 1
-                print(f"{entry.id} {dtype}: no verdict: {error}", flush=True)
+    ops = [entry.id for entry in shipped().select(names)]
+    with ProcessPoolExecutor(most_workers(), get_context("spawn")) as pool:
+        tried, missed = (sum(each, Counter()) for each in zip(*pool.map(counted, ops), strict=True))
     for sort, count in tried.items():
         print(f"{sort}: {count - missed[sort]} of {count} judged rightly")
     return int(bool(missed))
