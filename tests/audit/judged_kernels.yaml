@@ -66,6 +66,7 @@ faulty:
   what: zeros that pad the row to a power of two enter the variance as mean^2; [1, 2, 3] gives -0.707
     first and not -1.2247
   says: all but the powers of two
+  cause: null
   array: numpy
   source: |
     def f(x, weight, bias):

@@ -82,7 +82,8 @@ def test_a_kernel_is_judged_and_explained(audit, text_of, verdict, case):
         text = " ".join(f"({item['cause']}): {item['message']}" for item in said)
         assert len(report["findings"]) <= 1
     assert verdict == "noted" or faulty == (verdict == "faulty"), text
-    assert f"({case['cause']})" in text if "cause" in case else True, text
+    if "cause" in case:
+        assert (f"({case['cause']})" if case["cause"] else "mismatch: ") in text, text
     assert case.get("says", "") in text
 
 
@@ -144,6 +145,27 @@ def test_a_cancellation_to_zero_in_f16_is_not_flushing(text_of):
 def test_a_limit_that_only_the_reference_shows_is_no_fault(expression):
     report = expression("squareplus", "x < 0 ? 2 / (hypot(x, 2) - x) : (x + hypot(x, 2)) / 2")
     assert not report["findings"] and "the true limit" in str(report["notes"])
+
+
+def test_a_threshold_that_shows_only_in_roundings_is_named(expression):
+    def findings(threshold, e="expf(x)"):
+        return expression("softplus", f"x > {threshold} ? dy : dy * {e} / ({e} + 1)")["findings"]
+
+    (finding,) = findings(25)
+    assert (finding["cause"], finding["facts"]["fitted"]) == ("parameter", 25)
+    assert not findings("INFINITY", "expf(fminf(x, 80))")
+
+
+def test_a_weight_decay_that_only_tips_ties_is_named_and_so_is_an_unrounded_beta(text_of):
+    def step(p, g, m, v, beta2, decay=0.0125):
+        m, v = m.lerp(g.float(), 1 - np.float32(0.9)), v * beta2 + (1 - beta2) * g.float() * g
+        change = 0.01 * m / (v.sqrt() / 0.001**0.5 + 1e-8)
+        return (p.float() * (1 - 1e-3 * decay) - change).to(p), m, v
+
+    _, text = text_of("adamw", step, dtype="bf16")
+    assert "1 finding" in text and "those of weight_decay = 0.012" in text
+    _, text = text_of("adamw", lambda p, g, m, v: step(p, g, m, v, 0.999, 0.01), dtype="bf16")
+    assert "1 finding" in text and "0.999 in f64, but the op first rounds it to 0.999000013" in text
 
 
 def test_a_wrong_slope_is_named(expression):

@@ -28,6 +28,8 @@ _OFTEN = 1 / 8
 """Of the results. A further rounding changes about a quarter, and f32 arithmetic hardly any."""
 _SAME_ORDER = 8
 """The factor by which errors may differ from those of an emulation that sums in another order."""
+_SPREAD = 256
+"""Between the deciles of relative errors. Roundings have about 40, and a wrong formula any."""
 _LANES = (8, 16, 32, 64, 128, 256, 512, 1024)
 """From those of a vector to the threads of a block."""
 _GROSS = 1 / 8
@@ -106,12 +108,21 @@ def _neighbours(faults: Faults) -> Explanation | None:
 
 
 def _parameter(faults: Faults) -> Explanation | None:
-    if faults.numbers.sum() < _FEWEST or not (
-        fit := fitted_parameter(faults.graded, faults.numbers)
-    ):
+    graded, followed = faults.graded, faults.verdict.followed
+    if followed:
+        name, value = followed.name, followed.value
+    elif faults.numbers.sum() >= _FEWEST and (fit := fitted_parameter(graded, faults.numbers)):
+        name, value = fit
+    else:
         return None
-    graded, (name, value) = faults.graded, fit
-    found = faults.throughout(parameter=name, fitted=value, stated=graded.entry.params[name])
+    stated = graded.entry.params[name]
+    rounded, theirs = rounded_to(graded.compute, np.array([stated, value])).tolist()
+    if rounded == theirs:  # 1 - 0.999 is another number in f32 than in f64
+        found = faults.throughout(parameter=name, rounded=rounded, stated=stated)
+    else:
+        found = faults.throughout(parameter=name, fitted=value, stated=stated)
+    if followed:  # It changes too little to have echoes.
+        found = Explanation(followed.which.copy(), found.facts)
     others = np.flatnonzero(faults.faulty & ~found.which)
     plain = Arithmetic(graded.compute)
     bits = graded.evaluated(graded.entry.with_params({name: value}), others, plain)
@@ -138,7 +149,8 @@ def _narrower(faults: Faults) -> Explanation | None:
     if kept_in := _type_of_sums(faults, [dtype] if dtype.is_narrow else narrower):
         return faults.throughout(sums_in=kept_in.name)
     both_ways = 1 - _MOST < np.mean(faults.errors > 0) < _MOST
-    noisy = both_ways and not faults.smooth and not faults.verdict.bias
+    least, most = np.quantile(np.abs(faults.errors), (0.1, 0.9))
+    noisy = both_ways and most < _SPREAD * least and not (faults.smooth or faults.verdict.bias)
     if noisy and len(among) > max(_FEWEST, len(np.unique(graded.groups[graded.typical])) / 16):
         for narrow in [dtype] if dtype.is_narrow else narrower:
             if _step(narrow) / 8 < typical < _step(narrow) * (4 if dtype.is_narrow else 1):

@@ -87,6 +87,8 @@ class Account:
         if self.criteria.has_budget:
             symptoms[Symptom.LOSES_SMALL_ROWS] = graded.in_budget(self.criteria)[among]
             rest = Symptom.OVER_BUDGET
+        elif cause is Cause.PARAMETER and self.faults.verdict.followed:
+            rest = Symptom.FOLLOWS_OTHER_PARAMETER
         elif cause is Cause.BIAS:
             rest = Symptom.SYSTEMATIC_ERROR
         else:

@@ -12,6 +12,7 @@ from opatlas.formats.numerics import Array, encode, is_nan, to_f64, ulp_distance
 from opatlas.grade.bias import Bias, bias_of
 from opatlas.grade.bounds import beyond_bounds
 from opatlas.grade.flushing import flushed
+from opatlas.grade.parameter_fit import Followed, followed_parameter
 from opatlas.grade.results.elements import ElementResults
 from opatlas.grade.results.graded import GradedResults
 from opatlas.records.criteria import Allowance, Criteria
@@ -33,6 +34,8 @@ class Verdict:
     honest: Array
     """They would be breaches, but rounding explains them."""
     bias: Bias = field(default_factory=Bias)
+    followed: Followed | None = None
+    """A wrong parameter, where too few results break the rule for it to be fitted to them."""
 
     @cached_property
     def counted(self) -> Array:
@@ -93,7 +96,7 @@ class AccuracyRule(TierRule):
 
 
 class AuditRule(AccuracyRule):
-    """Less what a maintainer need not mend, and with any systematic error."""
+    """Less what a maintainer need not mend, and with any systematic error or wrong parameter."""
 
     def _concluded(self, verdict: Verdict) -> Verdict:
         verdict = super()._concluded(verdict)
@@ -109,9 +112,10 @@ class AuditRule(AccuracyRule):
         if bias := bias_of(graded, verdict.counted):
             leaning = graded.typical & (graded.results.bits != graded.right_bits)
             breaches |= leaning | as_native & graded.numbers & ~graded.is_any_of(graded.native)
-        return replace(
-            verdict, breaches=breaches, as_native=as_native & ~breaches, honest=honest, bias=bias
-        )
+        followed = followed_parameter(graded, verdict.counted, breaches & ~verdict.flushing)
+        breaches |= followed.which if followed else False
+        verdict = replace(verdict, breaches=breaches, bias=bias, followed=followed)
+        return replace(verdict, as_native=as_native & ~breaches, honest=honest)
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,7 @@ class Symptom(StrEnum):
     WRONG_AT_NONFINITE = auto()
     LOSES_ACCURACY = auto()
     SYSTEMATIC_ERROR = auto()
+    FOLLOWS_OTHER_PARAMETER = auto()
     OVER_BUDGET = auto()
     LOSES_SMALL_ROWS = auto()
     LEAVES_RANGE = auto()

@@ -17,6 +17,7 @@ from opatlas.formats.numerics import Array, encode, to_f64
 from opatlas.records.criteria import Criteria
 from opatlas.samples.elements import Inputs, around, inputs_at, inputs_for
 from opatlas.samples.notable import notable_inputs
+from opatlas.samples.sensitive import sensitive_operands
 
 _EXPONENTS: dict[str, Callable[[Array], Array]] = {
     **dict.fromkeys(("exp", "expm1", "sinh", "cosh"), np.abs),
@@ -34,6 +35,9 @@ def audited_inputs(entry: Entry, dtype: DType, kernel: Kernel, criteria: Criteri
     inputs = inputs_for(entry, dtype, kernel)
     if dtype.is_float and not inputs.exhaustive and len(inputs.operands) == 1:
         inputs = with_operands(inputs, (_where_exp_ends(entry, inputs),))
+    sampled = dtype.is_float and not inputs.exhaustive
+    if sampled and (found := list(sensitive_operands(entry, inputs))):
+        inputs = with_operands(inputs, tuple(map(np.concatenate, zip(*found, strict=True))))
     if criteria.range and not inputs.exhaustive:
         inputs = with_operands(inputs, _over(criteria.range, inputs))
     if inputs.signature.is_backward:

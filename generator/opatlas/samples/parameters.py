@@ -9,6 +9,13 @@ from opatlas.samples.constants import all_constants
 
 # The factors are not each other's inverse, nor round, so that two slips do not cancel.
 _SMALLER, _LARGER, _FROM_ZERO = 0.625, 1.75, 0.375
+NUDGE = 1 / 8
+NEARBY = (1 - NUDGE, 1 + NUDGE)
+"""Factors for a parameter. An audit finds one that is so far off, however little that changes."""
+
+
+def scaled(entry: Entry, name: str, factor: float) -> Entry:
+    return entry.with_params({name: entry.params[name] * factor})
 
 
 def other_values(entry: Entry, name: str) -> Iterator[float]:

@@ -40,6 +40,10 @@ _SENTENCES = {
     Symptom.WRONG_AT_NONFINITE: "The kernel is wrong at NaN or an infinity, on {where}: {shown}.",
     Symptom.LOSES_ACCURACY: "The kernel loses accuracy that PyTorch keeps, on {where}: {shown}.",
     Symptom.SYSTEMATIC_ERROR: "The kernel has a systematic error, on {where}: {shown}.",
+    Symptom.FOLLOWS_OTHER_PARAMETER: (
+        "The kernel's errors are small, but it follows another `{parameter}` bit for bit, on "
+        "{where}: {shown}."
+    ),
     Symptom.OVER_BUDGET: "The kernel is over the budget ({budget}), on {where}: {shown}.",
     Symptom.LOSES_SMALL_ROWS: (
         "The kernel has no digit right in rows that are smaller than the budget ({budget}), on "
@@ -159,8 +163,12 @@ _ADDITIONS = {
         "shares had been rounded too soon."
     ),
     "fitted": (
-        "The results are those of {parameter} = {fitted:g}, and not of {stated:g}. If that is "
-        "meant, give --param {parameter}={fitted:g}."
+        "The results are those of {parameter} = {fitted:.7g}, and not of {stated:g}. If that is "
+        "meant, give --param {parameter}={fitted:.7g}."
+    ),
+    "rounded": (
+        "The results are those of {parameter} = {stated:g} in f64, but the op first rounds it to "
+        "{rounded:.9g}. Let the kernel take `{parameter}` as an argument, and it gets that value."
     ),
     "installed": "The installed version has another: {installed}",
     "prototype": (

@@ -14,7 +14,7 @@ from opatlas.grade.rules import rule_for
 from opatlas.measure.audit.conventions import nearest_convention
 from opatlas.records.cache import Cache
 from opatlas.records.criteria import Allowance, Criteria
-from opatlas.records.findings import Finding, Note, Remark, Symptom
+from opatlas.records.findings import Cause, Finding, Note, Remark, Symptom
 from opatlas.records.report import Report
 from opatlas.words.report import none_in_range
 
@@ -46,9 +46,16 @@ def judged(
             return report.adding(*notes, Note(kind=Remark.NOT_CHECKED, symptom=Symptom.NO_RESULTS))
         verdicts = [rule_for(criteria).verdict(graded, criteria.allow) for graded in outputs]
         accounts = [Account(Faults(v, v.faulty, by_neighbours), criteria) for v in verdicts]
-        findings = _without_echoes(account.findings() for account in accounts)
+        findings = _without_echoes(_one_parameter([list(one.findings()) for one in accounts]))
         notes += _without_echoes(account.notes() for account in accounts)
         return report.adding(*findings, *notes).model_copy(update=figures(verdicts, criteria))
+
+
+def _one_parameter(by_output: list[list[Finding]]) -> list[list[Finding]]:
+    """A wrong parameter reaches other outputs faintly, and may pass for another one there."""
+    fitted = [finding for own in by_output for finding in own if finding.cause is Cause.PARAMETER]
+    widest = max(fitted, key=lambda finding: finding.inputs or 0, default=None)
+    return [[f for f in own if f is widest or f not in fitted] for own in by_output]
 
 
 def _without_echoes(by_output: Iterable[Iterable[S]]) -> list[S]:
