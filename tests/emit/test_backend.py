@@ -44,8 +44,9 @@ def test_a_backend_has_the_dtypes_that_it_has_types_for():
         listing(SINE, backend, F64)
 
 
-def test_what_one_backend_lacks_is_told_from_what_the_op_lacks():
+def test_what_one_backend_lacks_is_told_from_what_the_op_lacks(monkeypatch):
     backend = replace(C, emitter=replace(C.emitter, types={"f32": "float"}))
+    monkeypatch.setitem(BACKENDS, backend.id, backend)
     cells = plan(shipped(), [SINE], [backend], [F32, F64, I8])
     lacks = {cell.dtype.name: cell.unsupported and cell.unsupported[0] for cell in cells}
     assert lacks == {"f32": None, "f64": "backend", "i8": "op"}

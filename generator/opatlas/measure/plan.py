@@ -163,10 +163,6 @@ class PlannedCell(Planned[Measurement]):
         return BACKENDS[self.subject]
 
     @property
-    def backend_id(self) -> str:
-        return self.subject
-
-    @property
     def key(self) -> CellKey:
         """Within its flavour."""
         return CellKey(self.entry.id, self.subject, self.dtype.name, self.kernel)

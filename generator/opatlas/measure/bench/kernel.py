@@ -60,7 +60,7 @@ class Benchmark(Task):
         """Its fingerprint has the reference, which is what the ratio to PyTorch is a ratio to."""
         key = *cell.key, cell.model.flavour is Flavour.PRECISE
         code = fingerprint(cell.code, cell.entry.reference, METHOD_VERSION)
-        where = cell.backend_id
+        where = cell.subject
         return cls(
             cell, tuple(regimes), key=key, fingerprint=code, subject=where, toolchain=toolchain
         )

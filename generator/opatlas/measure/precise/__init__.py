@@ -1,1 +1,1 @@
-"""Verifying precise kernels: within 1 ULP of the exact value, with the limits at ±inf."""
+"""What precise kernels add to verification: their own sweep, and whether `emit` gives them."""
