@@ -24,8 +24,9 @@ def audit_cache(shared_folder) -> Path:
 
 
 @pytest.fixture(autouse=True)
-def shared_start(monkeypatch):
-    """Hundreds of audits share the entries, and a server's imports. The manual's start afresh."""
+def shared_start(audit_cache, monkeypatch):
+    """Hundreds of audits share the entries, a cache and a server's imports."""
+    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
     monkeypatch.setattr(load, "read_entry", read_once)
     monkeypatch.setattr(jobs, "Worker", lambda name, _: Worker(name, "opatlas.measure.audit.audit"))
 
@@ -51,10 +52,9 @@ def short_rows(monkeypatch):
 
 
 @pytest.fixture
-def command(tmp_path, audit_cache, monkeypatch):
+def command(tmp_path, monkeypatch):
     """Runs `opatlas audit` in an empty folder, and gives its status, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
 
     def run(*args: str) -> tuple[int, str, str]:
         return run_opatlas("audit", *args, "--catalog", str(CATALOG))

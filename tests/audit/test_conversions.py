@@ -23,11 +23,6 @@ def failure(op, function, **options):
     return " ".join(str(error.value).split())
 
 
-@pytest.fixture(autouse=True)
-def cached(audit_cache, monkeypatch):
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
-
-
 @pytest.mark.parametrize(
     ("op", "dtype", "variant", "said"),
     [

@@ -147,13 +147,12 @@ def test_only_the_exhaustive_run_finds_one_wrong_input(expression):
     assert (report["inputs"], report["exhaustive"]) == (2**22 + 1, False)
 
 
-def test_the_exhaustive_run_calls_a_closure_in_this_process(audit_cache, monkeypatch):
+def test_the_exhaustive_run_calls_a_closure_in_this_process():
     def absolute(x):
         if (x == np.float32(1.2345678)).any():
             raise ValueError("not that one")
         return abs(x)
 
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
     with pytest.raises(AssertionError, match="fails on the inputs 0x3f9c0000 to 0x3f9fffff"):
         assert_kernel("abs", absolute, range=(1.2, 1.3), exhaustive=True, catalog=shipped().root)
 

@@ -18,8 +18,7 @@ KEPT = {}
 
 
 @pytest.fixture(autouse=True)
-def shared_cache(audit_cache, monkeypatch):
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
+def nothing_kept():
     KEPT.clear()
 
 

@@ -16,11 +16,6 @@ from opatlas.testing import assert_kernel
 pytestmark = pytest.mark.usefixtures("short_trials")
 
 
-@pytest.fixture(autouse=True)
-def shared_cache(audit_cache, monkeypatch):
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
-
-
 def failure(*arguments, raises=AssertionError, **options) -> str:
     with pytest.raises(raises) as failed:
         assert_kernel(*arguments, **options)

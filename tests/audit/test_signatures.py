@@ -49,11 +49,6 @@ void elu_runtime_forward_f32(const float *x, float *y, size_t n, float alpha) {
 CAUSAL = "const float *x, float *output, int cols, int seen = cols - group + row + 1, float scale"
 
 
-@pytest.fixture(autouse=True)
-def shared_cache(audit_cache, monkeypatch):
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
-
-
 @pytest.mark.parametrize(
     ("op", "kernel", "call"),
     [

@@ -36,9 +36,8 @@ static uint16_t down(float f) {
 
 
 @pytest.fixture
-def text_of(audit_cache, monkeypatch):
+def text_of():
     """Whether a Python function has a finding, and its report on one line."""
-    monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
 
     def run(op, function, **options):
         options = {"array": "torch", "catalog": shipped().root, **options}
