@@ -9,6 +9,7 @@ from opatlas.grouping import grouped
 from opatlas.pipeline import Verify, gather
 from opatlas.records.cache import Cache
 from opatlas.records.cell import Cell
+from opatlas.records.entry_cache import caching_by_entry
 from opatlas.runtime.jobs import run_jobs
 from opatlas.site import plots
 from opatlas.site.build import build_site
@@ -31,11 +32,12 @@ def assemble(
 ) -> tuple[Site, list[str]]:
     """The site, and a line for each cell that failed."""
     families = load_families(catalog)
-    evidence = gather(catalog, entries, cache, backends, verify)
-    undrawn = [entry for entry in entries if not plots.has_curve(entry, cache)]
-    if len(undrawn) >= _WORTH_A_POOL:
-        _draw_ahead(undrawn, evidence.cells, cache)
-    site = build_site(catalog, entries, evidence, layout, cache, families)
+    with caching_by_entry(cache):
+        evidence = gather(catalog, entries, cache, backends, verify)
+        undrawn = [entry for entry in entries if not plots.has_curve(entry, cache)]
+        if len(undrawn) >= _WORTH_A_POOL:
+            _draw_ahead(undrawn, evidence.cells, cache)
+        site = build_site(catalog, entries, evidence, layout, cache, families)
     binding = (
         cell for cell in (*evidence.cells, *evidence.precise, *evidence.runtime) if cell.is_binding
     )

@@ -15,6 +15,7 @@ from opatlas.expr.lower import lower
 from opatlas.expr.signature import Kernel
 from opatlas.expr.term import with_scalars
 from opatlas.formats.dtypes import BF16, F16, F32, DType
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.unsupported import Obstacle, Unsupported, UnsupportedError
 from opatlas.words.unsupported import reason
 
@@ -85,6 +86,7 @@ def why_unsupported(
 
 
 @functools.lru_cache(_KEPT)
+@cached_by_entry
 def why_backend_lacks(entry: Entry, backend: Backend, dtype: DType) -> Unsupported | None:
     """Why this backend has no listing in a dtype that the op has, if so."""
     return backend.why_unsupported(op_spec(entry), dtype, Kernel.FORWARD)
@@ -139,20 +141,23 @@ def prototypes_of(requests: Sequence[ListingRequest], backend: Backend) -> str:
 
 
 @functools.lru_cache(_KEPT)
-def _alone(request: ListingRequest, backend: Backend) -> Listing:
-    return listing_of([request], backend)
+@cached_by_entry
+def _alone(
+    entry: Entry, backend: Backend, dtype: DType, caveats: frozenset[Caveat], *, precise: bool
+) -> Listing:
+    return listing_of([ListingRequest(entry, dtype, caveats, precise)], backend)
 
 
 def listing(
     entry: Entry, backend: Backend, dtype: DType, caveats: frozenset[Caveat] = frozenset()
 ) -> Listing:
-    return _alone(ListingRequest(entry, dtype, caveats), backend)
+    return _alone(entry, backend, dtype, caveats, precise=False)
 
 
 def precise_listing(
     entry: Entry, backend: Backend, dtype: DType, caveats: frozenset[Caveat] = frozenset()
 ) -> Listing:
-    return _alone(ListingRequest(entry, dtype, caveats, precise=True), backend)
+    return _alone(entry, backend, dtype, caveats, precise=True)
 
 
 @contextlib.contextmanager

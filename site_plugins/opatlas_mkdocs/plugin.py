@@ -1,5 +1,6 @@
 """The MkDocs adapter: it hands the generator's pages and files to a build."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -148,6 +149,7 @@ class OpatlasPlugin(BasePlugin[OpatlasConfig]):  # type: ignore[no-untyped-call]
         return locate_catalog(project / (self.config.catalog or "catalog"))
 
     def _site(self, config: MkDocsConfig, layout: SiteLayout) -> Site:
+        gc.set_threshold(20_000)  # as the command does: records are many, and none is garbage
         catalog = load_catalog(self._root(config), only=self.config.ops or None)
         entries = catalog.select(self.config.ops)
         backends = [backend_named(name) for name in self.config.backends] or None

@@ -15,6 +15,7 @@ from opatlas.formats.numerics import Array, bits_type, encode, is_nan, same_bits
 from opatlas.grade.agreement import tolerated
 from opatlas.listings import listing, op_spec
 from opatlas.records.cache import Cache
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.tiers import BRONZE, silver_ulps
 from opatlas.runtime.jobs import ResultStore, run_jobs
@@ -46,7 +47,7 @@ def self_check_program(
         if expected.error is NoSuchReferenceError:
             raise UsageError(f"{entry.id} has no {dtype} kernel: {expected.reason}")
         raise OpatlasError(expected.reason)
-    return backend.self_check(op_spec(entry, caveats), dtype, expected)
+    return _program(entry, backend, dtype, caveats, expected)
 
 
 def self_check_programs(
@@ -61,9 +62,16 @@ def self_check_programs(
         dtype = inputs.dtype
         for backend in BACKENDS.values():
             if backend.self_check and isinstance(expected, Expected):
-                text = backend.self_check(op_spec(entry, caveats[entry.id]), dtype, expected)
+                text = _program(entry, backend, dtype, caveats[entry.id], expected)
                 programs[entry.id, backend.id, dtype.name] = text
     return programs
+
+
+@cached_by_entry
+def _program(
+    entry: Entry, backend: Backend, dtype: DType, caveats: frozenset[Caveat], expected: Expected
+) -> str:
+    return backend.emitter.self_check(op_spec(entry, caveats), dtype, expected)
 
 
 def _expected(jobs: Iterable[_Job], cache: Cache) -> Iterator[tuple[_Job, Expected | Failure]]:

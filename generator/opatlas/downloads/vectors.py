@@ -23,6 +23,7 @@ from opatlas.grade.shapes import truth_for
 from opatlas.grade.truth import Truth
 from opatlas.listings import why_unsupported
 from opatlas.records.cache import Cache
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.records.evidence import Download
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.row_kinds import KINDS
@@ -56,7 +57,12 @@ def _has_vectors(entry: Entry, dtype: DType) -> bool:
 
 
 def _cache_key(job: tuple[Entry, DType, Cache]) -> str:
-    entry, dtype, _ = job
+    return _fingerprint(*job[:2], pytorch_description())
+
+
+@cached_by_entry
+def _fingerprint(entry: Entry, dtype: DType, pytorch: str | None) -> str:
+    """The header names `pytorch`."""
     kernels = entry.kernels if entry.block else entry.kernels[:1]
     truths = (truth_for(entry, dtype, kernel).error_fingerprint for kernel in kernels)
     return fingerprint(_text(entry, dtype), *truths)

@@ -1,6 +1,6 @@
 """The type that a precise kernel computes in."""
 
-from collections.abc import Sequence
+import functools
 
 from opatlas.expr.primitives import PRIMITIVES
 from opatlas.expr.roundings import roundings
@@ -11,7 +11,8 @@ _EVERYWHERE = ("add", "sub", "mul")
 """Correctly rounded on every backend. OpenCL allows its division and root a few ULP."""
 
 
-def compute_type(terms: Sequence[Term], dtype: DType) -> DType:
+@functools.lru_cache(2048)  # every backend asks, for each cell and each function
+def compute_type(terms: tuple[Term, ...], dtype: DType) -> DType:
     """For one kernel, whose results are `terms` and whose arrays hold `dtype`.
 
     f32 where nothing is computed from a rounded value, so that nothing can cancel or overflow on

@@ -21,6 +21,7 @@ from opatlas.grade.variants.elements import study_elements
 from opatlas.grade.working_range import working_error
 from opatlas.records.cache import Cache
 from opatlas.records.criteria import Criteria
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.measurement import FurtherPass
@@ -106,7 +107,8 @@ class ElementTruth(Truth[Inputs]):
 
     @property
     def fingerprint(self) -> str:
-        inputs, ties = self.sample[0].fingerprint, conventions_tested(self.entry, self.kernel)
+        inputs = _sample_fingerprint(self.entry, self.dtype, self.kernel)
+        ties = conventions_tested(self.entry, self.kernel)
         own = self.entry.signature(self.kernel).dtypes
         return fingerprint(
             *reference_parts(self.entry), inputs, GRADING_VERSION, *ties, *self._other_scalars, *own
@@ -122,7 +124,7 @@ class ElementTruth(Truth[Inputs]):
 
     @property
     def needs_oracle(self) -> bool:
-        return self.sample[0].parts[0].result_dtype.is_float
+        return (self.entry.signature(self.kernel).results[0].dtype or self.dtype).is_float
 
     def is_current(self, accuracy: Accuracy) -> bool:
         return is_current(accuracy, self.entry, self.dtype, self.kernel)
@@ -196,7 +198,12 @@ class ElementTruth(Truth[Inputs]):
         return _yardsticks(self.entry, self.dtype, self.sample[0].signature.kernel, cache)
 
 
-_special_fingerprint = functools.lru_cache(256)(special_fingerprint)
+_special_fingerprint = functools.lru_cache(256)(cached_by_entry(special_fingerprint))
+
+
+@cached_by_entry
+def _sample_fingerprint(entry: Entry, dtype: DType, kernel: Kernel) -> str:
+    return inputs_for(entry, dtype, kernel).fingerprint
 
 
 def _grade(got: Observed, yardsticks: Sequence[Yardstick]) -> Grade:

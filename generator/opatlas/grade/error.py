@@ -12,6 +12,7 @@ from opatlas.catalog.model import Entry
 from opatlas.expr.signature import Kernel
 from opatlas.formats.dtypes import F32, DType
 from opatlas.formats.numerics import Array, to_f64
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.records.exact_error import Accuracy, ErrorBin, WorkingError
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.record import Example
@@ -39,6 +40,7 @@ def accuracy_fingerprint(entry: Entry, inputs: Inputs) -> str:
 
 
 @functools.lru_cache(8192)
+@cached_by_entry
 def current_fingerprint(entry: Entry, dtype: DType, kernel: Kernel) -> str:
     """The one that measuring the cell's exact error would give now."""
     return accuracy_fingerprint(entry, inputs_for(entry, dtype, kernel))

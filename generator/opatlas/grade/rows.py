@@ -14,6 +14,7 @@ from opatlas.formats.dtypes import F32, DType
 from opatlas.formats.numerics import Array, same_bits, show, to_f64, ulp_distance
 from opatlas.grade.agreement import GOLD, Grade
 from opatlas.grade.error import figure
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.records.exact_error import Accuracy
 from opatlas.records.fingerprint import fingerprint, reference_parts
 from opatlas.records.record import Example
@@ -31,6 +32,7 @@ ROW_GRADING_VERSION = 1
 _TIERS = list(Tier)
 
 
+@cached_by_entry
 def yardstick_fingerprint(entry: Entry, dtype: DType, kernel: Kernel) -> str:
     """Of all that both the tier and the errors depend on."""
     sample = sample_fingerprint(entry, dtype, kernel)

@@ -89,14 +89,15 @@ class MlirLexer(RegexLexer):
 _OWN: dict[str, type[Lexer]] = {"op_expr": OpExprLexer, "mlir": MlirLexer}
 _BY_LINE = {"c", "cuda", "llvm", "python", *_OWN}
 """Languages in which only a block comment, a long string or a backslash goes over a line's end."""
-_CARRIED_OVER = re.compile(r"/\*(?!.*\*/)|\\\r?\n|'{3}|\"{3}")
+_CARRIED_OVER = (r"/\*(?!.*\*/)", r"\\\r?\n", "'''", '"""')
+"""Apart, since a pattern with a fixed start is found many times quicker."""
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def highlight(code: str, language: str) -> str:
     """HTML for the inside of `<pre><code>`, whose text is exactly `code`."""
     language = language.strip().lower()
-    if language in _BY_LINE and not _CARRIED_OVER.search(code):
+    if language in _BY_LINE and not any(re.search(mark, code) for mark in _CARRIED_OVER):
         # The site's listings share most of their lines, and Pygments is slow.
         return "".join(_line(line, language) for line in _LINE.findall(code))
     return _html(code, language)

@@ -12,7 +12,10 @@ from typing import NamedTuple, TypeAlias
 NavItem: TypeAlias = str | Mapping[str, "str | list[NavItem]"]
 """As `nav` in mkdocs.yml has them."""
 
-_HEADING = re.compile(r'^<h([123]) id="([\w-]+)"( data-search-exclude)?>([^<]*)</h\1>$', re.M)
+# It begins a line. Saying so after the tag's first letters makes the search many times quicker.
+_HEADING = re.compile(
+    r'<h(?<![^\n]..)([123]) id="([\w-]+)"( data-search-exclude)?>([^<]*)</h\1>$', re.M
+)
 # Markdown acts on fences, includes and tabs even inside raw HTML, so these become entities.
 _READ_IN_RAW_HTML = re.compile(r"\t|(?<![^\n ])(?:`(?=``)|~(?=~~))|-(?=-*8&lt;-)")
 

@@ -16,6 +16,7 @@ from opatlas.formats.dtypes import DType
 from opatlas.formats.numerics import Array, decode, show
 from opatlas.grade.error import figure
 from opatlas.grade.rows import ROW_GRADING_VERSION, Graded, count, reference_of
+from opatlas.records.entry_cache import cached_by_entry
 from opatlas.records.fingerprint import fingerprint
 from opatlas.records.frameworks import Difference, Divergence, Special
 from opatlas.records.row_kinds import RowKind
@@ -54,6 +55,7 @@ def _acceptable(entry: Entry, rows: Rows) -> Iterator[Array]:
 
 
 @functools.lru_cache(256)
+@cached_by_entry
 def rows_fingerprint(entry: Entry, dtype: DType, kernel: Kernel) -> str:
     arrays = (array for rows in compared_rows(entry, dtype, kernel) for array in rows.arrays)
     return fingerprint(ROW_GRADING_VERSION, *(array.tobytes() for array in arrays))

@@ -1,16 +1,12 @@
 """An op's rendered pages, kept in the cache until anything that they show has changed."""
 
-import functools
 import zlib
 from collections.abc import Callable
-from importlib import metadata
-from pathlib import Path
 
-import opatlas
 from opatlas.catalog.model import Entry
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import DTYPES
-from opatlas.records.fingerprint import fingerprint
+from opatlas.records.fingerprint import code_fingerprint, fingerprint
 from opatlas.records.record import Record
 from opatlas.site.views.contents import Contents
 
@@ -20,7 +16,7 @@ _LIBRARIES = ("jinja2", "latex2mathml", "markdown-it-py", "matplotlib", "pygment
 class PageCache:
     def __init__(self, contents: Contents, entry: Entry) -> None:
         self._cache = contents.cache
-        self._key = fingerprint(_generator_version(), *_inputs(contents, entry))
+        self._key = fingerprint(code_fingerprint(*_LIBRARIES), *_inputs(contents, entry))
 
     def body(self, folder: str, render: Callable[[], str]) -> str:
         key = fingerprint(self._key, folder)
@@ -61,11 +57,3 @@ def _inputs(contents: Contents, entry: Entry) -> list[object]:
         [vector and (vector.name, len(vector.content)) for vector in vectors],
         "\0".join(programs).encode(),
     ]
-
-
-@functools.cache
-def _generator_version() -> str:
-    """Of the whole package, since a page also shows what the emitters and the registry say."""
-    paths = sorted(Path(opatlas.__file__).parent.rglob("*"))
-    sources = (path.read_bytes() for path in paths if path.suffix in (".py", ".j2", ".html"))
-    return fingerprint(*map(metadata.version, _LIBRARIES), *sources)
