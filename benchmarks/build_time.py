@@ -95,6 +95,8 @@ def edit_term(project: Project, op: str) -> None:
     keys |= {"op_expr": f"neg({term})", "reference": f"-({keys['reference']})"}
     if entry.grad_expr:
         keys["grad_expr"] = f"neg({keys['grad_expr'].strip()})"
+    if entry.bounds:
+        keys["bounds"] = [-end for end in reversed(entry.bounds)]
     if entry.precise:
         keys["precise"] = {key: f"neg({text.strip()})" for key, text in keys["precise"].items()}
     entry.path.write_text(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True), "utf-8")
