@@ -63,6 +63,7 @@ def why_no_precise(entry: Entry, dtype: DType) -> Unsupported | None:
 
 
 @functools.lru_cache(_KEPT)
+@cached_by_entry
 def why_unsupported(
     entry: Entry, dtype: DType, kernel: Kernel = Kernel.FORWARD
 ) -> Unsupported | None:

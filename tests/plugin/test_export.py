@@ -1,6 +1,9 @@
 """`opatlas export`, and the builders that must be able to take over from the plugin."""
 
+import contextlib
+import os
 import shutil
+from unittest import mock
 
 import pytest
 import yaml
@@ -12,11 +15,19 @@ from plugin.projects import (
     beside,
     break_relu,
     broken_links,
+    environment,
     make_catalog,
     run,
 )
+from scratch import run_opatlas
 
 EXPORT = ("opatlas", "export", "--backend", "c")
+
+
+def export(project, cache, folder):
+    """In this process, which has its imports already."""
+    with contextlib.chdir(project), mock.patch.dict(os.environ, environment(cache), clear=True):
+        return run_opatlas(*EXPORT[1:], folder)
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +72,9 @@ def test_a_failed_cell_fails_the_export_which_replaces_only_its_own_files(
     (folder / "docs/mine.md").write_text("# Mine\n")
     make_catalog(tmp_path / "catalog", "relu")
     break_relu(tmp_path / "catalog")
-    failed = run(tmp_path, cache, *EXPORT, "out", status=1)
-    assert "x = NaN" in failed.stderr
+    status, _, errors = export(tmp_path, cache, "out")
+    assert status == 1
+    assert "x = NaN" in errors
     assert "mismatch" in (folder / "docs/ops/relu/c/index.md").read_text("utf-8")
     assert not (folder / "docs/ops/silu/index.md").exists()
     assert (folder / "docs/mine.md").exists()
@@ -70,5 +82,7 @@ def test_a_failed_cell_fails_the_export_which_replaces_only_its_own_files(
 
 def test_a_folder_with_other_work_in_it_is_refused(ours, cache):
     before = (ours.project / "mkdocs.yml").read_bytes()
-    assert "is not empty" in run(ours.project, cache, *EXPORT, ".", status=2).stderr
+    status, _, errors = export(ours.project, cache, ".")
+    assert status == 2
+    assert "is not empty" in errors
     assert (ours.project / "mkdocs.yml").read_bytes() == before

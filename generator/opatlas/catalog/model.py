@@ -7,7 +7,7 @@ objects, or replacing a field, takes values that have been read already.
 # ruff: noqa: RUF009  (`key` returns a dataclass field, which ruff cannot see)
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -132,7 +132,8 @@ class Entry:
     """One op. The file's name, less .yaml, is the op's id."""
 
     id: SkipJsonSchema[str]
-    path: SkipJsonSchema[Path]
+    path: SkipJsonSchema[Path] = field(repr=False)
+    """Caches go by an entry's repr, and no listing or page shows where its file lies."""
     name: kinds.Line = key("The short name, as people write it: ReLU.")
     title: kinds.Line = key("The name in full: Rectified Linear Unit.")
     category: kinds.Line = key("Its group in the gallery. Prefer an existing one.")

@@ -62,7 +62,7 @@ def _cache_key(job: tuple[Entry, DType, Cache]) -> str:
 
 @cached_by_entry
 def _fingerprint(entry: Entry, dtype: DType, pytorch: str | None) -> str:
-    """The header names `pytorch`."""
+    """`pytorch` is an argument because the header names it."""
     kernels = entry.kernels if entry.block else entry.kernels[:1]
     truths = (truth_for(entry, dtype, kernel).error_fingerprint for kernel in kernels)
     return fingerprint(_text(entry, dtype), *truths)

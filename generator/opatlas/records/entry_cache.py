@@ -67,7 +67,7 @@ def caching_by_entry(cache: Cache) -> Iterator[None]:
 def cached_by_entry(function: Callable[P, R]) -> Callable[P, R]:
     """For a function of an entry, which comes first, and of values that their repr describes.
 
-    It must ask nothing of the machine, of PyTorch or of any file outside the package.
+    Its result must depend on nothing else: not on the machine, PyTorch or a file of the catalog.
     """
     name = f"{function.__module__}.{function.__qualname__}"
     adapter = functools.cache(lambda: TypeAdapter(get_type_hints(function)["return"]))

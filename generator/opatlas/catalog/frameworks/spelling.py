@@ -66,7 +66,7 @@ def together(*outputs: Any) -> tuple[Any, ...]:
 class FrameworkSpelling:
     text: str
     """In one layout, with the parameters' values in place of their names."""
-    tree: Invocation
+    tree: Invocation = field(repr=False)  # it follows from the text, and may hold an address
     written: str = field(compare=False)
     """The same, with the parameters' names."""
     params: tuple[str, ...] = field(compare=False)
