@@ -84,6 +84,8 @@ def copy_project(root: Path, ops: list[str]) -> Path:
     catalog = load_catalog(root / "catalog")
     for entry in set(catalog.entries) - set(catalog.select(ops)):
         entry.path.unlink()
+    if ops:  # a model names ops that are now gone
+        shutil.rmtree(root / "catalog/models")
     return root
 
 
@@ -109,8 +111,9 @@ def multiply_ops(root: Path) -> None:
             keys.pop(unique, None)
         for copy in range(2, COPIES + 1):
             op = f"{entry.id}_copy{copy}"
-            term = re.sub(r"op_expr\(\w+,", f"op_expr(bpd_{op},", keys["op_expr"])
-            twin = keys | {"name": f"{keys['name']} ({copy})", "op_expr": term}
+            twin = keys | {"name": f"{keys['name']} ({copy})"}
+            if entry.op_expr.fact_name:
+                twin["op_expr"] = re.sub(r"op_expr\(\w+,", f"op_expr(bpd_{op},", keys["op_expr"])
             entry.path.with_stem(op).write_text(
                 yaml.safe_dump(twin, sort_keys=False, allow_unicode=True), "utf-8"
             )
