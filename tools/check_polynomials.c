@@ -24,12 +24,15 @@ __attribute__((simd("notinbranch"), const)) double exp(double), exp2(double), ex
 
 enum { BLOCK = 1024 };
 
+INLINE double expm1_nonpositive(double x) { const double y = expm1(x); return x > 0 ? 1 : y; }
+
 // The reference's argument stays within [from, to], beyond which the f32 result no longer changes
 // or is NaN, because glibc's vector functions turn slow there. The results lie in [low, high].
 #define FUNCTIONS(F)                            \
     F(exp, -200, 200, 0, INFINITY)              \
     F(exp2, -200, 200, 0, INFINITY)             \
     F(expm1, -200, 200, -1, INFINITY)           \
+    F(expm1_nonpositive, -200, 200, -1, 1)      \
     F(log, 0, INFINITY, -INFINITY, INFINITY)    \
     F(log2, 0, INFINITY, -INFINITY, INFINITY)   \
     F(log10, 0, INFINITY, -INFINITY, INFINITY)  \
@@ -134,7 +137,7 @@ static int passes(const Function *f, uint32_t stride) {
             if (errors[i] == most) worst = most, worst_x = x[i];
     }
     const int ok = (wrong_special_values(f) == 0) & (from_bits(worst) <= 3);
-    printf("%-5s %s %.3f ULP at %.9g\n", f->name, ok ? "ok    " : "FAILED", from_bits(worst),
+    printf("%-17s %s %.3f ULP at %.9g\n", f->name, ok ? "ok    " : "FAILED", from_bits(worst),
            worst_x);
     fflush(stdout);
     return ok;

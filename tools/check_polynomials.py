@@ -1,4 +1,4 @@
-"""Measures the ten polynomials as they are emitted, on all 2^32 inputs, with and without FMA.
+"""Measures the polynomials as they are emitted, on all 2^32 inputs, with and without FMA.
 
     python tools/check_polynomials.py [--stride N] [--compiler CC] [FUNCTION...]
 
@@ -7,6 +7,7 @@ glibc on x86-64 a whole run takes about ten minutes; elsewhere the reference is 
 """
 
 import argparse
+import platform
 import subprocess
 import sys
 import tempfile
@@ -20,16 +21,19 @@ from opatlas.expr.signature import Kernel, Signature
 from opatlas.expr.term import VAR, apply
 from opatlas.formats.dtypes import F32
 
-# The listings ask the preprocessor, so the other branch keeps this machine's wide vectors.
+# On x86 it takes a flag: GCC's <immintrin.h> defines __FMA__ again.
+_WITHOUT_FMA = ["-mno-fma", "-mno-avx512f"] if platform.machine() == "x86_64" else []
 BRANCHES = {
     "With this machine's FMA, if it has any": [],
-    "Without FMA": ["-U__FMA__", "-U__FP_FAST_FMAF", "-U__ARM_FEATURE_FMA"],
+    "Without FMA": [*_WITHOUT_FMA, "-U__FP_FAST_FMAF", "-U__ARM_FEATURE_FMA"],
 }
+TERMS = {name: apply(name, VAR) for name in POLYNOMIALS}
+TERMS["expm1_nonpositive"] = apply("sel", apply("gt", VAR, 0.0), 1.0, TERMS["expm1"])
 
 
 def listings() -> str:
     forward = Signature(Kernel.FORWARD)
-    ops = (OpSpec(name, forward, {Kernel.FORWARD: (apply(name, VAR),)}) for name in POLYNOMIALS)
+    ops = (OpSpec(name, forward, {Kernel.FORWARD: (term,)}) for name, term in TERMS.items())
     return "\n".join(C.listing(op, F32) for op in ops)
 
 
@@ -46,7 +50,7 @@ def passes(source: str, compiler: Sequence[str], arguments: Sequence[str]) -> bo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("functions", nargs="*", metavar="FUNCTION", help=" ".join(POLYNOMIALS))
+    parser.add_argument("functions", nargs="*", metavar="FUNCTION", help=" ".join(TERMS))
     parser.add_argument("--stride", default="1", help="take every Nth input")
     parser.add_argument("--compiler", default="cc")
     options = parser.parse_args()

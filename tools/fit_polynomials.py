@@ -19,7 +19,7 @@ POINTS, ROUNDS = 400, 150
 HALF_LN2 = 0.3467
 LOG_RANGE = (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
 # Beyond these, erf rounds to 1 and erfc to 0.
-ERF_LIMIT, ERFC_LIMIT = 3.92, 10.125
+ERF_LIMIT, ERFC_LIMIT = 4.0, 10.125
 
 
 @dataclass(frozen=True)
@@ -89,18 +89,19 @@ POLYNOMIALS = (
     ),
     Polynomial(
         "tanh",
-        degree=4,
-        interval=(-HALF_LN2 / 2, HALF_LN2 / 2),
-        target=lambda r: (math.expm1(2 * r) / 2 - r) / r**2,
-        # A negative r comes with a scale of at least 2.
-        weight=lambda r: 2 * r**2 / math.exp(2 * r) / math.sinh(2 * r + (r < 0) * math.log(2)),
+        degree=1,
+        interval=(0.001, HALF_LN2 / 2),
+        target=lambda r: (r / math.tanh(r) - 1) / r**2,
+        weight=lambda r: r**2,
+        variable=lambda r: r**2,
     ),
     Polynomial(
         "erf",
         degree=9,
         interval=(0, ERF_LIMIT),
         target=lambda a: -4 * math.expm1(math.log(math.erfc(a)) / 4) / a - 1,
-        weight=lambda a: a * math.erfc(a) ** 0.75 / math.erf(a),
+        # The end counts twice, so that the result there is 1 and a clamp is enough.
+        weight=lambda a: a * math.erfc(a) ** 0.75 / math.erf(a) * (1 + (a > ERF_LIMIT - 0.01)),
     ),
     Polynomial(
         "erfc",

@@ -1,6 +1,7 @@
 """Each path of C's vector vocabulary gives the bits of plain loops over single values."""
 
 import platform
+import re
 import subprocess
 from pathlib import Path
 from unittest.mock import patch
@@ -25,6 +26,8 @@ TERMS = [
     ("add(sub(call(fmax, a, b), mul(const(0.5), call(fmin, a, b))), const(0))", F32),
     ("call(copysign, call(fma, a, b, const(3)), b)", F32),
     ("mul(b, call(tanh, call(log1p, call(exp, a))))", BF16),
+    ("div(b, add(const(1), call(exp, neg(a))))", F32),
+    ("sel(lt(a, const(0)), call(exp, a), call(exp, neg(call(abs, b))))", F32),
     ("sub(cast(f16, a), cast(bf16, b))", F32),
     *(("sel(is_nan(b), neg(a), sel(lt(a, b), a, b))", dtype) for dtype in (F16, BF16)),
     *(("div(a, add(b, const(1)))", dtype) for dtype in VECTOR_DTYPES),
@@ -96,3 +99,26 @@ def test_the_driver_would_notice_a_read_past_the_end_or_a_wrong_bit(right, wrong
     source = source_of(TERMS[:1])
     assert right in source
     assert run("gcc -march=x86-64", source.replace(right, wrong), tmp_path).returncode
+
+
+@pytest.mark.parametrize(
+    ("term", "calls"),
+    [
+        ("add(call(exp, neg(a)), const(1))", {"one_plus_exp_neg"}),
+        ("add(call(exp, neg(a)), const(2))", {"exp"}),
+        ("let(z, call(exp, neg(a)), div(z, add(const(1), z)))", {"exp"}),
+        ("call(exp, mul(mul(a, a), const(-0.5)))", {"exp_nonpositive"}),
+        ("call(exp, mul(mul(a, b), const(-0.5)))", {"exp"}),
+        ("call(exp, mul(call(abs, a), const(2)))", {"exp"}),
+        ("sel(gt(a, const(0)), a, mul(b, call(expm1, a)))", {"expm1_nonpositive"}),
+        ("sel(gt(a, const(0)), call(expm1, a), a)", {"expm1"}),
+        ("sel(gt(a, const(1)), a, call(expm1, a))", {"expm1"}),
+        ("sel(gt(b, const(0)), a, call(expm1, a))", {"expm1"}),
+        ("let(z, call(expm1, a), add(z, sel(gt(a, const(0)), a, z)))", {"expm1"}),
+    ],
+)
+def test_a_shorter_polynomial_is_taken_only_where_its_range_is_certain(term, calls):
+    entry = entry_of(f"mul(add(a, b), {term})", inputs=("a", "b"))
+    request = ListingRequest(entry, F32, kernels=(Kernel.FORWARD,))
+    source = listing_of([request], BACKENDS["c"]).source
+    assert {*re.findall(r"oa_vec oa_v(\w*exp\w*)\(", source)} == calls

@@ -16,6 +16,7 @@ from opatlas.expr.wide_polynomials import FOR_PRECISE
 from opatlas.formats.dtypes import F32, F64
 from opatlas.formats.numerics import same_bits
 from opatlas.listings import listing, precise_listing
+from opatlas.runtime.machine import run_tool
 from opatlas.samples.elements import Inputs
 from opatlas.subjects.compiled import CompiledKernel, emitted_kernel
 
@@ -40,12 +41,20 @@ def test_each_is_within_3_ulp_and_keeps_its_range_and_special_values(compiler, f
     assert CHECK["passes"](CHECK["listings"](), [available(program, compiler), *flags], [STRIDE])
 
 
+def test_the_branch_without_fma_compiles_none():
+    *_, without_fma = CHECK["BRANCHES"].values()
+    command = ["cc", *BACKENDS["c"].flags, *without_fma, "-E", "-xc", "-"]
+    source = listing(entry_of("call(exp, var)"), BACKENDS["c"], F32).source
+    assert "return a * b + c;" in run_tool(command, source)
+
+
 @pytest.mark.parametrize(
     ("function", "right", "wrong"),
     [
         ("exp", "0.16666521f", "0.16669f"),
         ("tanh", "oa_splat(10.0f)", "oa_splat(8.0f)"),
         ("expm1", "r2 == 0.0f", "r2 < 0.0f"),
+        ("expm1_nonpositive", "-(1.0f - s)", "s - 1.0f"),
     ],
 )
 def test_the_check_would_notice_a_fault(function, right, wrong):

@@ -27,7 +27,7 @@ from opatlas.expr.signature import LISTED_KERNELS, Kernel
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import encode, to_f64
 from opatlas.grade.rows import Graded
-from opatlas.listings import ListingRequest, listing
+from opatlas.listings import ListingRequest, listing, listing_of
 from opatlas.records.row_kinds import RowKind
 from opatlas.records.tiers import Tier
 from opatlas.runtime import opencl
@@ -163,12 +163,28 @@ SOFTMAX = "let(e, call(exp, sub(x, row_max(x))), div(e, row_sum(e)))"
 @pytest.mark.parametrize("dtype", [F32, F16, BF16], ids=str)
 def test_c_gives_the_same_for_terms_that_it_kept_and_those_that_it_computed_again(dtype):
     entry = row_entry(SOFTMAX, "x.softmax(-1)")
-    assert "kept[8192" in listing(entry, BACKENDS["c"], dtype).source
+    request = ListingRequest(entry, dtype, kernels=(Kernel.FORWARD,))
+    assert ("kept[8192" in listing_of([request], BACKENDS["c"]).source) == (dtype != F32)
     period = rows_of(entry, dtype, Kernel.FORWARD, 100, [RowKind.NORMAL])
     rows = replace(period, arrays=(np.tile(period.arrays[0], 95),))
     got = kernels_of(entry, "c", [dtype])(dtype, Kernel.INPLACE).run(rows)
     assert (got == np.tile(got[..., :100], 95)).all()
     assert Graded(got, RowYardstick(entry, rows)).grade().tier is not Tier.MISMATCH
+
+
+@pytest.mark.parametrize(
+    ("term", "may_lose_nan"),
+    [
+        (SOFTMAX, True),
+        ("add(x, row_sum(call(exp, sub(x, row_max(x)))))", True),
+        ("sub(x, row_max(x))", False),
+        ("add(row_max(x), row_sum(call(fmax, x, const(0))))", False),
+        ("sel(gt(x, const(0)), row_max(x), row_sum(x))", False),
+    ],
+)
+def test_a_maximum_in_c_may_lose_a_nan_only_if_a_sum_takes_it_to_every_result(term, may_lose_nan):
+    request = ListingRequest(row_entry(term), F32, kernels=(Kernel.FORWARD,))
+    assert ("oa_vmax_into" not in listing_of([request], BACKENDS["c"]).source) == may_lose_nan
 
 
 @pytest.mark.parametrize("compiler", ["cc -xc", "c++ -xc++", "clang -xc", "clang -xc++"])

@@ -12,6 +12,7 @@ from opatlas.expr import columns
 from opatlas.expr.lower import Program
 from opatlas.expr.pairs import second
 from opatlas.expr.passes import KEPT, Pass, part, passes
+from opatlas.expr.polynomials import POLYNOMIALS
 from opatlas.expr.signature import Arg, Extent, Kernel, KernelInput
 from opatlas.expr.term import COL, COLS, GROUP, ROW
 
@@ -55,6 +56,7 @@ class Loop:
     stores: list[Store]
     reduced: list[Reduced]
     """Empty in the last loop, which has the stores."""
+    has_polynomial: bool
     past_cut: "Loop | None" = None
     """The same for any column past `Loops.cut`. It loads nothing."""
     picks: "Sequence[tuple[str, Loop]]" = ()
@@ -89,6 +91,8 @@ class Loops:
     needs: set[Helper]
     cut: columns.Edge | None = None
     """Where the loops end, if before the row does."""
+    spreads_nan: bool = False
+    """Whether no result changes if a maximum loses a NaN."""
 
     @property
     def counts(self) -> bool:
@@ -145,7 +149,8 @@ def spell_loops(
         results = () if reduced else zip(places, body.results, strict=True)
         stores = [Store(arg, text, side) for (arg, side), text in results]
         used = [load for leaf, load in loads.items() if each.each.reads(leaf)]
-        return Loop(before.statements, used, body.statements, stores, reduced)
+        has_polynomial = any(map(each.each.uses, POLYNOMIALS))
+        return Loop(before.statements, used, body.statements, stores, reduced, has_polynomial)
 
     def by_column(loop: Loop) -> Loop:
         return replace(loop, stores=[s for s in loop.stores if s.arg.extent is not Extent.ROW])
@@ -184,6 +189,7 @@ def spell_loops(
         op.pairing,
         speller.needs,
         replace(cut.edge, limit=names[cut.edge.limit]) if cut else None,
+        columns.spreads_nan(program),
     )
 
 

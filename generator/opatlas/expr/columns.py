@@ -14,6 +14,7 @@ from opatlas.expr.term import COL
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq"}
 _COMPARISONS = {"ne", *_MIRRORED}
 _OPERATORS = {"add", "sub", "mul", "div", *_COMPARISONS}
+_KEEP_NAN = {"add", "sub", "mul", "div", "neg", "exp", "log"}
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,25 @@ def with_known_signs(program: Program, found: Sequence[Pass]) -> Program:
             if maxima.get(steps[subtracted].name or "") == part(program, [value]):
                 steps[at] = replace(step, op="exp_nonpositive")
     return replace(program, steps=tuple(steps))
+
+
+def spreads_nan(program: Program) -> bool:
+    """Whether a NaN under any `row_max` also reaches all of every result through a sum.
+
+    The maximum then need not keep it, which on x86 saves two steps of three.
+    """
+    steps = program.steps
+    for source in (step.args[0] for step in steps if step.op == "row_max"):
+        in_its_column, everywhere = {source}, set[int]()
+        for at, step in enumerate(steps):
+            if step.op == "row_sum" and step.args[0] in in_its_column | everywhere:
+                everywhere.add(at)
+            for reached in in_its_column, everywhere:
+                if step.op in _KEEP_NAN and reached.intersection(step.args):
+                    reached.add(at)
+        if not everywhere.issuperset(program.results):
+            return False
+    return True
 
 
 def broadcast(program: Program, vectors: Collection[str], single: Collection[int]) -> Program:

@@ -67,7 +67,7 @@ def passes(program: Program) -> tuple[Pass, ...]:
             for at, step in enumerate(steps)
             if step.args and not by_column[at] and not step.is_condition
         ]
-        hoisted = [at for at in _needed(steps, roots, once) if at in once and at not in named]
+        hoisted = [at for at in needed(steps, roots, once) if at in once and at not in named]
         before = part(program, hoisted, named)
         for at in hoisted:
             named[at] = f"Row{sum(name.startswith('Row') for name in named.values())}"
@@ -97,19 +97,21 @@ def _shortcut(program: Program, named: Mapping[int, str]) -> Shortcut | None:
     return min(shorter, key=lambda option: calls(option.each), default=None)
 
 
-def _needed(steps: Sequence[Instruction], roots: Iterable[int], known: Iterable[int]) -> list[int]:
+def needed(
+    steps: Sequence[Instruction], roots: Iterable[int], known: Iterable[int] = ()
+) -> list[int]:
     """The steps that lead to `roots`, in order, without looking behind those that are `known`."""
-    needed, stops = set(roots), set(known)
+    found, stops = set(roots), set(known)
     for at in reversed(range(len(steps))):
-        if at in needed and at not in stops:
-            needed.update(steps[at].args)
-    return sorted(needed)
+        if at in found and at not in stops:
+            found.update(steps[at].args)
+    return sorted(found)
 
 
 def part(program: Program, roots: Sequence[int], named: Mapping[int, str] | None = None) -> Program:
     """The program for `roots` alone, with the named steps as further inputs."""
     named = named or {}
-    kept = _needed(program.steps, roots, named)
+    kept = needed(program.steps, roots, named)
     position = {at: new for new, at in enumerate(kept)}
     steps = (
         Instruction("input", name=named[at])

@@ -4,14 +4,13 @@
 emitted code. The order of evaluation is part of the result, and three things are deliberate:
 
 - Special values are selected at the end. Clamping first makes GCC's loops a third slower. So lanes
-  out of range compute garbage, and the steps on bits have to wrap. Only C's own vectors take
-  the `CLAMPED` forms, which have fewer steps and give the same bits.
+  out of range compute garbage, and the steps on bits have to wrap. C's own vectors have the
+  shorter forms of `short_polynomials.py`.
 - Comparisons are false for NaN, which comes through by the direction of each selection.
 - No `muladd` is negated: GCC 12 then loses the sign of a zero.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import inf, nan
 
 from opatlas.expr.routine import (
@@ -24,7 +23,6 @@ from opatlas.expr.routine import (
     step,
     to_bits,
 )
-from opatlas.formats.dtypes import F32
 
 # fmt: off
 COEFFICIENTS = {
@@ -37,9 +35,9 @@ COEFFICIENTS = {
              -0.7213475, 0.442695),
     "log10": (0.037644796, -0.062158603, 0.064933755, -0.07197311, 0.08667542, -0.10857992,
               0.14476837, -0.21714725, -0.06570553),
-    "tanh": (0.044611793, 0.13389386, 0.33332655, 0.66666096, 1.0000001),
-    "erf": (-1.1145397e-05, 0.00014523062, -0.0005228085, -0.00088638917, 0.007892855,
-            0.0047653373, -0.07444285, -0.061863508, 0.47746605, 0.12837915),
+    "tanh": (-0.022133725, 0.3333325),
+    "erf": (-1.08235645e-05, 0.00014157324, -0.0005059098, -0.00092739123, 0.007949156,
+            0.004721442, -0.07442442, -0.061867144, 0.4774663, 0.12837915),
     "erfc": (-8.1888075, 1.7031165, 0.5398568, 1.1181281, -1.3386855, 1.3412069, -1.0475212,
              0.7464684, -1.0497187, 1.4758629, -1.2685575, 0.4889933),
 }
@@ -48,9 +46,9 @@ COEFFICIENTS = {
 
 # Adding this rounds to a whole number, which lands in the low bits of the sum. An exponent's bias
 # is added along with it, so that a shift makes a power of two.
-_ROUNDER = 1.5 * 2**23
-_LOG2_E = 1.442695
-_LN2, _LN2_HIGH, _LN2_LOW = 0.6931472, 0.69314575, 1.4286068e-06
+ROUNDER = 1.5 * 2**23
+LOG2_E = 1.442695
+LN2, LN2_HIGH, LN2_LOW = 0.6931472, 0.69314575, 1.4286068e-06
 _EXPONENT = 0x7F800000
 _FIRST_12_BITS = 0xFFFFF000
 
@@ -76,11 +74,11 @@ def in_pairs(x: Value, square: Value, coefficients: Sequence[float], name: str =
     return p
 
 
-def _reduced(x: Value, bias: int) -> tuple[Value, Value]:
-    """k + bias in a float's low bits, and x - k ln(2). ln(2)'s first part multiplies exactly."""
-    biased = muladd(x, _LOG2_E, _ROUNDER + bias).named("biased")
-    k = (biased - (_ROUNDER + bias)).named("k")
-    return biased, muladd(k, -_LN2_LOW, muladd(k, -_LN2_HIGH, x)).named("r")
+def reduced(x: Value, bias: int, sign: int = 1) -> tuple[Value, Value]:
+    """k + bias in a float's low bits, and x - sign k ln(2). `LN2_HIGH` multiplies exactly."""
+    biased = muladd(x, sign * LOG2_E, ROUNDER + bias).named("biased")
+    k = (biased - (ROUNDER + bias)).named("k")
+    return biased, muladd(k, -sign * LN2_LOW, muladd(k, -sign * LN2_HIGH, x)).named("r")
 
 
 @routine
@@ -100,7 +98,7 @@ def exp_limit(x: Value) -> Value:
 @routine
 def poly_exp(x: Value) -> Value:
     """exp(x) = 2^k * exp(r), with r = x - k ln(2). Adding about 1.5 * 2^23 rounds to a whole k."""
-    biased, r = _reduced(x, 254)
+    biased, r = reduced(x, 254)
     y = scale(horner(r, (*COEFFICIENTS["exp"], 1.0, 1.0)), biased).named("y")
     return select(abs(x) > 104.0, exp_limit(x), y)
 
@@ -108,15 +106,15 @@ def poly_exp(x: Value) -> Value:
 @routine
 def poly_exp2(x: Value) -> Value:
     """2^x = 2^k * 2^r, with r = x - k. Adding about 1.5 * 2^23 rounds to a whole k."""
-    biased = (x + (_ROUNDER + 254)).named("biased")
-    r = (x - (biased - (_ROUNDER + 254))).named("r")
+    biased = (x + (ROUNDER + 254)).named("biased")
+    r = (x - (biased - (ROUNDER + 254))).named("r")
     y = scale(horner(r, (*COEFFICIENTS["exp2"], 1.0)), biased).named("y")
     return select(x < -151.0, 0.0, select(x > 128.0, inf, y).named("z"))
 
 
-def _half_expm1(x: Value) -> tuple[Value, Value]:
+def half_expm1(x: Value) -> tuple[Value, Value]:
     """Also the square of the reduced argument."""
-    biased, r = _reduced(x, 126)
+    biased, r = reduced(x, 126)
     r2 = (r * r).named("r2")
     p = in_pairs(r, r2, COEFFICIENTS["expm1"])
     s = from_bits(to_bits(biased) << 23).named("s")
@@ -128,7 +126,7 @@ def poly_expm1(x: Value) -> Value:
     """expm1(x) = 2^k * expm1(r) + (2^k - 1), with r = x - k ln(2). Half of it is computed, with
     s = 2^(k - 1), as 2^128 is no float. The last line keeps -0, and the last bit of a subnormal.
     """
-    halved, _ = _half_expm1(x)
+    halved, _ = half_expm1(x)
     y = select(x > 89.0, inf, halved + halved).named("y")
     z = select(x < -18.0, -1.0, y).named("z")
     return select(abs(x) < 2.0**-25, x, z)
@@ -172,7 +170,7 @@ def log_near_1(f: Value) -> Value:
 @routine
 def poly_log(x: Value) -> Value:
     """log(x) = k ln(2) + log(1 + f)."""
-    return muladd(log_exponent(x), _LN2, log_near_1(log_fraction(x).named("f")))
+    return muladd(log_exponent(x), LN2, log_near_1(log_fraction(x).named("f")))
 
 
 @routine
@@ -202,26 +200,32 @@ def poly_log1p(x: Value) -> Value:
     edge = select(step("eq", x, -1.0), inf, nan).named("edge")
     bias = select(x > -1.0, -129.0, edge).named("bias")
     minus_k = muladd(step("signed_to_float", bits), 2.0**-23, bias).named("minus_k")
-    return muladd(minus_k, -_LN2, log_near_1(f))
+    return muladd(minus_k, -LN2, log_near_1(f))
 
 
-def _half_expm1_of_twice(a: Value) -> Value:
-    biased = muladd(a, 2 * _LOG2_E, _ROUNDER + 127).named("biased")
-    r = muladd(biased - (_ROUNDER + 127), -_LN2 / 2, a).named("r")
-    r2 = (r * r).named("r2")
-    p = in_pairs(r, r2, COEFFICIENTS["tanh"])
-    s = from_bits(to_bits(biased) << 23).named("s")
-    return muladd(s, muladd(p, r2, r), muladd(s, 0.5, -0.5)).named("e")
+def tanh_of_size(a: Value) -> Value:
+    biased = muladd(a, 2 * LOG2_E, ROUNDER + 126).named("biased")
+    r = muladd(biased - (ROUNDER + 126), -LN2 / 2, a).named("r")
+    q = horner((r * r).named("r2"), (*COEFFICIENTS["tanh"], 1.0)).named("q")
+    h = (from_bits(to_bits(biased) << 23) - 0.5).named("h")
+    n = muladd(h, q + r, r).named("n")
+    return n / (n + (q - r))
 
 
 @routine
 def poly_tanh(x: Value) -> Value:
-    """tanh(a) = e / (e + 1), with e = expm1(2a) / 2 = s * expm1(2r) / 2 + (s - 1) / 2 and s = 2^k.
-    As the result nears 1 the error of e cancels, so one part of ln(2) is enough.
+    """With r = a - k ln(2) / 2, the polynomial q = r / tanh(r) gives exp(2r) = (q + r) / (q - r).
+    So tanh(a) = n / (n + q - r), with n = h (q + r) + r and h = (2^k - 1) / 2. As the result nears
+    1 the error of r fades, so one part of ln(2) is enough.
     """
     a = abs(x).named("a")
-    e = _half_expm1_of_twice(a)
-    return step("copysign", select(a > 9.0109, 1.0, e / (e + 1.0)), x)
+    return step("copysign", select(a > 9.0109, 1.0, tanh_of_size(a)), x)
+
+
+def erf_of_size(a: Value) -> Value:
+    u = muladd(a, in_pairs(a, (a * a).named("a2"), COEFFICIENTS["erf"]), a).named("u")
+    v = muladd(-0.125 * u, u, u).named("v")
+    return muladd(-0.25 * v, v, v)
 
 
 @routine
@@ -230,9 +234,7 @@ def poly_erf(x: Value) -> Value:
     cancels, and as the result nears 1 the error of u fades.
     """
     a = abs(x).named("a")
-    u = muladd(a, in_pairs(a, (a * a).named("a2"), COEFFICIENTS["erf"]), a).named("u")
-    v = muladd(-0.125 * u, u, u).named("v")
-    return step("copysign", select(a > 3.9192057, 1.0, muladd(-0.25 * v, v, v)), x)
+    return step("copysign", select(a > 4.0, 1.0, erf_of_size(a)), x)
 
 
 @routine
@@ -251,56 +253,16 @@ def poly_erfc(x: Value) -> Value:
     minus_2g = (-(g + g)).named("minus_2g")
     d = muladd(minus_2g, low, muladd(minus_2g, high, 1.0 - g)).named("d")
     lost = muladd(-low, a + high, muladd(0.5 * d, d, d)).named("lost")
-    biased = muladd(muladd(q, w, -(a * a)), _LOG2_E, _ROUNDER + 254).named("biased")
-    k = (biased - (_ROUNDER + 254)).named("k")
-    rest = muladd(q, w, muladd(k, -_LN2_LOW, lost)).named("rest")
-    r = (muladd(k, -_LN2_HIGH, -(high * high)) + rest).named("r")
+    biased = muladd(muladd(q, w, -(a * a)), LOG2_E, ROUNDER + 254).named("biased")
+    k = (biased - (ROUNDER + 254)).named("k")
+    rest = muladd(q, w, muladd(k, -LN2_LOW, lost)).named("rest")
+    r = (muladd(k, -LN2_HIGH, -(high * high)) + rest).named("r")
     r2 = (r * r).named("r2")
     p = in_pairs(r, r2, COEFFICIENTS["exp"])
     tail = scale(muladd(g, muladd(p, r2, r), g), biased).named("tail")
     y = select(a > 10.125, 0.0, tail).named("y")
     return select(x < 0.0, 2.0 - y, y)
 
-
-def _within(low: float, x: Value, high: float) -> Value:
-    """`larger` and `smaller` keep a NaN in their second operand."""
-    return step("smaller", high, step("larger", low, x)).named("within")
-
-
-def _clamped_exp(x: Value) -> Value:
-    biased, r = _reduced(_within(-150.0, x, 150.0), 254)
-    return scale(horner(r, (*COEFFICIENTS["exp"], 1.0, 1.0)), biased)
-
-
-def _clamped_expm1(x: Value) -> Value:
-    halved, r2 = _half_expm1(_within(-18.0, x, 89.0))
-    return select(step("eq", r2, 0.0), x, halved + halved)
-
-
-def _clamped_tanh(x: Value) -> Value:
-    e = _half_expm1_of_twice(step("smaller", 10.0, abs(x)).named("a"))
-    return from_bits(to_bits(e / (e + 1.0)) | to_bits(x) & F32.sign_mask)
-
-
-@routine
-def exp_nonpositive(x: Value) -> Value:
-    """exp(x) = 2^k * exp(r), with r = x - k ln(2), for x <= 0. Adding about 1.5 * 2^23 rounds to a
-    whole k. The coefficients give exp(r) / 2^63, so that one factor reaches the subnormals.
-    """
-    biased, r = _reduced(step("larger", -128.0, x).named("within"), F32.bias + 63)
-    small = horner(r, [c * 2.0**-63 for c in (*COEFFICIENTS["exp"], 1.0, 1.0)])
-    return small * from_bits(to_bits(biased) << 23)
-
-
-CLAMPED = {
-    own.name: replace(own, program=routine(clamped).program)
-    for own, clamped in (
-        (poly_exp, _clamped_exp),
-        (poly_expm1, _clamped_expm1),
-        (poly_tanh, _clamped_tanh),
-    )
-}
-"""By the name of the routine that each stands for."""
 
 _PARTS = (scale, exp_limit, log_normal, log_scale, log_fraction, log_exponent, log_near_1)
 _EXPONENTIALS = (poly_exp, poly_exp2, poly_expm1, poly_tanh, poly_erf, poly_erfc)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from opatlas.emit.rendering import macro
 from opatlas.records.measurement import VectorPath
 from opatlas.runtime.host import load_library
 from opatlas.runtime.machine import c_library, cpu_toolchain, run_tool
@@ -18,6 +19,13 @@ from opatlas.runtime.runner import CompileError, Module, Runner, UnavailableErro
 
 # The folders of a path, after any option that is joined to it: -I/a/b, --sysroot=/a/b, @a/b.
 _FOLDERS = re.compile(r"(^-[A-Z]|^-[a-z]+(?=/)|)[^=,@]*/")
+_PATHS: dict[str | None, VectorPath] = {
+    "16": VectorPath.AVX512,
+    "8": VectorPath.AVX2,
+    "4": VectorPath.SSE2,
+    "1": VectorPath.PLAIN,
+}
+"""By the lanes of a vector."""
 
 
 class CRunner(Runner):
@@ -46,19 +54,13 @@ class CRunner(Runner):
 
 def vector_path(command: Sequence[str]) -> VectorPath | None:
     """By the conditions at the top of a listing. None if the compiler does not show its macros."""
+    conditions = re.sub(r"#include.*", "", macro("c/vectors.j2", "path_choice"))
     try:
-        text = run_tool([*command, "-dM", "-E", "-xc", "-"])
+        text = run_tool([*command, "-dM", "-E", "-xc", "-"], conditions)
     except CompileError:
         return None
     macros = dict(re.findall(r"^#define (\w+) ?(.*)", text, re.M))
-    has_vectors = "__clang__" in macros or int(macros.get("__GNUC__", 0)) >= 9
-    if "OPATLAS_PLAIN_C" in macros or not has_vectors:
-        return VectorPath.PLAIN
-    if "__AVX2__" in macros:
-        return VectorPath.AVX512 if "__AVX512F__" in macros else VectorPath.AVX2
-    if "__AARCH64EL__" in macros and "__ARM_NEON" in macros:
-        return VectorPath.NEON
-    return VectorPath.SSE2 if "__SSE2__" in macros and "__AVX__" not in macros else VectorPath.PLAIN
+    return VectorPath.NEON if "OPATLAS_NEON" in macros else _PATHS.get(macros.get("OPATLAS_LANES"))
 
 
 def _name(compiler: Sequence[str], version: str) -> str:

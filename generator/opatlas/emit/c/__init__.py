@@ -4,7 +4,13 @@ import functools
 from dataclasses import replace
 
 from opatlas.emit.c.arrays import formats, row_arrays
-from opatlas.emit.c.lanes import carried_values, in_lanes, writes_words
+from opatlas.emit.c.lanes import (
+    carried_values,
+    costly_result,
+    in_lanes,
+    keeps_in_output,
+    writes_words,
+)
 from opatlas.emit.c.tiles import shared_values
 from opatlas.emit.c.vectors import VECTOR_DTYPES, Vectors, steps_on_bits
 from opatlas.emit.cfamily import Dialect
@@ -99,14 +105,16 @@ C: Language = Dialect(
     f32_suffix="f",
     native_rsqrt=False,
     flat_selects=True,
-    # The variable that `OPATLAS_EACH_VECTOR` hides, and macros of the Windows SDK.
-    reserved="oa_at cdecl far hyper interface near pascal small",
+    # The variables that the macros of a row's loops hide, and macros of the Windows SDK.
+    reserved="oa_at oa_terms cdecl far hyper interface near pascal small",
     own=_own,
 ).language(
     vectors=lambda: VECTORS,
     vocabulary=lambda code: VECTORS.vocabulary(code),
     formats=formats,
     carried_values=carried_values,
+    costly_result=costly_result,
+    keeps_in_output=keeps_in_output,
     writes_words=writes_words,
     row_arrays=row_arrays,
     vector_dtypes=VECTOR_DTYPES,

@@ -7,16 +7,15 @@ from dataclasses import replace
 
 from opatlas.emit.c.tiles import shared_values
 from opatlas.emit.rendering import macro
-from opatlas.emit.row_loops import Loop, Loops
+from opatlas.emit.row_loops import Loop, Loops, Reduced, Store
 from opatlas.emit.walker import COMPARISONS, Binding, Helper, Spelling, Syntax, call
 from opatlas.expr.primitives import PRIMITIVES
 from opatlas.expr.signature import Extent, Signature
-from opatlas.formats.dtypes import BF16, DType
+from opatlas.formats.dtypes import BF16, F32, DType
 
 _AFTER_ROUTINES = 1000
 _OWN_STEPS = {
     "splat": Spelling("oa_splat({0})"),
-    "exp_nonpositive": Spelling("oa_vexp_nonpositive({0})"),
     **{
         f"if_{name}": Spelling(
             f"{{0}} {symbol} {{1}} ? {{2}} : {{3}}", Binding.CHOICE, (Binding.SUM,) * 4
@@ -62,6 +61,24 @@ def carried_values(signature: Signature, code: Loops) -> list[list[str]]:
         own = [value.name for value in loop.reduced] + [value.name for value in following.before]
         carried.append([name for name in own if name in later])
     return carried
+
+
+def costly_result(code: Loops, loop: Loop) -> Reduced | Store | None:
+    """The sum or the store for which a loop computes a whole step's terms first, if any."""
+    if kept := [value for value in loop.reduced if value.name == code.kept]:
+        return kept[0]
+    if not loop.has_polynomial or code.pairing or len(loop.stores) > 1:
+        return None
+    return (loop.reduced or loop.stores)[0]
+
+
+def keeps_in_output(signature: Signature, code: Loops, dtype: DType) -> bool:
+    """Whether the kept terms can wait in the output, which may be the same array as an input."""
+    if not code.short or code.short.loads or len(signature.results) > 1:
+        return False
+    (output,), last_sum = signature.results, code.loops[-2]
+    is_last = any(value.name == code.kept for value in last_sum.reduced) and not last_sum.picks
+    return is_last and output.extent is Extent.ELEMENT and (output.dtype or dtype) == F32
 
 
 def writes_words(code: Loops, loop: Loop, dtype: DType) -> bool:

@@ -4,34 +4,20 @@ In one loop their steps make a chain too long for a CPU to overlap with the next
 `tanh(log1p(exp(x)))` runs 1.5 times as fast under Clang, which keeps the order of the source.
 """
 
-from dataclasses import replace
+from collections.abc import Collection
 
-from opatlas.expr.lower import Instruction, Program
-from opatlas.expr.polynomials import POLYNOMIALS
+from opatlas.expr.lower import Program
+from opatlas.expr.passes import needed, part
 
 
-def stages(program: Program) -> list[Program]:
+def stages(program: Program, polynomials: Collection[str]) -> list[Program]:
     """Each gives a value, which later ones read as `stage.1` and so on. The last is the result."""
-    calls = [at for at, step in enumerate(program.steps) if step.op in POLYNOMIALS]
-    inner = {at for call in calls for at in _needed(program, call) - {call}}.intersection(calls)
-    steps = list(program.steps)
+    steps = program.steps
+    calls = [at for at, step in enumerate(steps) if step.op in polynomials]
+    inner = sorted({*needed(steps, (arg for at in calls for arg in steps[at].args))} & {*calls})
+    named: dict[int, str] = {}
     found = []
-    for number, at in enumerate([*sorted(inner), *program.results], 1):
-        found.append(_pruned(replace(program, steps=tuple(steps)), at))
-        steps[at] = Instruction("input", name=f"stage.{number}")
+    for number, at in enumerate([*inner, *program.results], 1):
+        found.append(part(program, [at], named))
+        named[at] = f"stage.{number}"
     return found
-
-
-def _needed(program: Program, result: int) -> set[int]:
-    needed = {result}
-    for at in range(result, -1, -1):
-        if at in needed:
-            needed.update(program.steps[at].args)
-    return needed
-
-
-def _pruned(program: Program, result: int) -> Program:
-    new = {old: at for at, old in enumerate(sorted(_needed(program, result)))}
-    kept = (program.steps[old] for old in new)
-    steps = tuple(replace(step, args=tuple(new[arg] for arg in step.args)) for step in kept)
-    return Program(program.dtype, steps, (new[result],))

@@ -17,8 +17,9 @@ from opatlas.emit.rendering import macro, render
 from opatlas.emit.spec import OpSpec
 from opatlas.emit.walker import ARITHMETIC, COMPARISONS, Binding, Body, Spelling, Syntax, call, walk
 from opatlas.expr.lower import Instruction, Program
-from opatlas.expr.polynomials import CLAMPED, POLYNOMIALS, ROUTINES, exp_nonpositive, scale
+from opatlas.expr.polynomials import POLYNOMIALS, ROUTINES, scale
 from opatlas.expr.routine import Routine
+from opatlas.expr.short_polynomials import CLAMPED, SPECIAL_CASES, shortened
 from opatlas.expr.signature import KernelInput, Signature
 from opatlas.formats.dtypes import BF16, E4M3, E5M2, F16, F32, DType
 
@@ -42,8 +43,6 @@ def steps_on_bits(table: Mapping[str, Spelling]) -> dict[str, Spelling]:
 class Vectors:
     """`scalar` is C's syntax for single values."""
 
-    polynomials = tuple(POLYNOMIALS)
-
     def __init__(self, scalar: Syntax) -> None:
         self._scalar = scalar
         self.syntax = replace(
@@ -62,7 +61,7 @@ class Vectors:
 
     def body(self, program: Program, leaves: Mapping[str, str]) -> Body:
         """With the entry's parameters as vectors."""
-        body = walk(program, self.syntax, leaves)
+        body = walk(shortened(program), self.syntax, leaves)
         constants = [each._replace(text=f"oa_splat({each.text})") for each in body.constants]
         return replace(body, constants=constants)
 
@@ -70,7 +69,8 @@ class Vectors:
         self, program: Program, leaves: Mapping[str, str], signature: Signature
     ) -> list[tuple[list[KernelInput], Body]]:
         """For a loop over `k`, each with the arrays that it reads. None if there is only one."""
-        programs = stages(program) if len(program.results) == 1 else []
+        polynomials = {*POLYNOMIALS, *(routine.name for routine in SPECIAL_CASES)}
+        programs = stages(shortened(program), polynomials) if len(program.results) == 1 else []
         arrays = dict(zip(leaves, signature.reads, strict=False))
         names = {leaf: f"oa_splat({name})" for leaf, name in leaves.items()}
         names |= {leaf: f"{operand.array}_k" for leaf, operand in arrays.items()}
@@ -100,6 +100,7 @@ class Vectors:
         return {
             **{name: scalar[name] for name in (*_OPERATORS, "neg")},
             **{name: call(name, f"oa_v{name}") for name in (*_CALLS.split(), *POLYNOMIALS)},
+            **{routine.name: Spelling(_call(routine)) for routine in SPECIAL_CASES},
             **{f"cast_{d}": Spelling(f"oa_vnearest_{d}({{0}})") for d in (F16, BF16)},
             "is_nan": Spelling("{0} != {0}", Binding.COMPARISON, (Binding.SUM,)),
             "sel": call("sel", "oa_vselect"),
@@ -121,7 +122,7 @@ class Vectors:
             scale.name: Spelling(_call(scale)),
         }
         writer = RoutineWriter(F32, self.syntax, steps, _call, "c/vector_routine.j2")
-        routines = (CLAMPED.get(r.name, r) for r in (*ROUTINES, exp_nonpositive) if r is not scale)
+        routines = (CLAMPED.get(r.name, r) for r in (*ROUTINES, *SPECIAL_CASES) if r is not scale)
         conversions = (r for d in (E4M3, E5M2) for r in Conversion(d).routines())
         written = writer.spellings((*routines, *conversions))
         texts = render("c/vocabulary.j2").strip().split("\n\n")
