@@ -1,11 +1,9 @@
-import functools
 import json
 from pathlib import Path
 
 import pytest
 
 from kernel_builds import shipped
-from opatlas.catalog import load
 from opatlas.measure.audit import examination
 from opatlas.runtime import jobs
 from opatlas.runtime.worker import Worker
@@ -15,7 +13,6 @@ from opatlas.samples.trials import Stage, trials_for
 from scratch import run_opatlas
 
 CATALOG = Path(__file__).parents[2] / "catalog"
-read_once = functools.cache(load.read_entry)
 
 
 @pytest.fixture(scope="session")
@@ -25,9 +22,8 @@ def audit_cache(shared_folder) -> Path:
 
 @pytest.fixture(autouse=True)
 def shared_start(audit_cache, monkeypatch):
-    """Hundreds of audits share the entries, a cache and a server's imports."""
+    """Hundreds of audits share a cache and a server's imports."""
     monkeypatch.setenv("OPATLAS_CACHE", str(audit_cache))
-    monkeypatch.setattr(load, "read_entry", read_once)
     monkeypatch.setattr(jobs, "Worker", lambda name, _: Worker(name, "opatlas.measure.audit.audit"))
 
 
