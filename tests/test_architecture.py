@@ -122,9 +122,8 @@ MAY_ASK_THE_SHAPE = (
     *("samples/usual.py", "grade/shapes.py"),
     # A field of an audit's JSON.
     "records/report.py",
-    # What chooses a template, or is one: of a listing, a new entry or a page.
+    # What chooses a template, or is one: of a listing or of a new entry.
     *("emit/spec.py", "catalog/scaffold.py"),
-    *("site/notation.py", "site/views/definitions.py"),
 )
 
 

@@ -9,7 +9,7 @@ from kernel_builds import shipped
 from opatlas.emit.registry import BACKENDS
 from opatlas.records.cell import resolve
 from opatlas.records.evidence import Evidence
-from opatlas.records.measurement import Status
+from opatlas.records.measurement import Flavour, Status
 from opatlas.records.saved import load_saved
 from opatlas.records.tiers import Tier
 from opatlas.site import bundles
@@ -31,6 +31,7 @@ KINDS = (
     "backends/",
     "backends/spirv/",
     "status/",
+    "models/tiny/",
     "frameworks/",
     "frameworks/jax/",
     "ops/silu/frameworks/",
@@ -228,6 +229,7 @@ def test_the_home_page_leads_to_each_use(ours, visit):
         "adding-an-op/",
     ]
     expect(uses.nth(7)).to_be_in_viewport()
+    expect(page.locator("h2").first).to_contain_text("Curved activations")
     uses.nth(2).click()
     expect(page.locator(".oa-index tr[data-op]:visible > th")).to_have_text(["SiLU"])
     page.get_by_role("link", name="precise kernel").click()
@@ -374,7 +376,11 @@ def test_a_kernel_that_failed_or_waits_has_its_own_mark_and_filter(ours, visit):
     }
     backends = dict(zip(changes, BACKENDS, strict=False))
     records = (ran.model_copy(update=changes[m] | {"backend": b}) for m, b in backends.items())
-    evidence = Evidence(cells=tuple(resolve(ran.fingerprint, [record]) for record in records))
+    *_, half_run = BACKENDS
+    sound = ran.model_copy(update={"backend": half_run, "tier": Tier.SILVER})
+    waiting = sound.model_copy(update=changes["unmeasured"] | {"flavour": Flavour.RUNTIME})
+    *cells, runtime = (resolve(ran.fingerprint, [record]) for record in (*records, sound, waiting))
+    evidence = Evidence(cells=tuple(cells), runtime=(runtime,))
     contents = Contents(shipped(), shipped().select(["relu"]), evidence, SiteLayout(), None)
     frame = (ours.site / "status/index.html").read_text("utf-8")
     body = status_page(contents, {}).body
@@ -396,6 +402,12 @@ def test_a_kernel_that_failed_or_waits_has_its_own_mark_and_filter(ours, visit):
         page.get_by_role("button", name="Reset").click()
     assert len({seen["stale"], seen["unmeasured"], seen["error"]}) == 3
     assert seen["mismatch"] == seen["error"]
+
+    # Runtime kernels that have not run stand beside the others' tier, with or without the script.
+    expect(square(page, "relu", half_run)).to_have_text(re.compile(r"silver.* runtime \?$"))
+    assert re.search(r"silver <small>on CPU, runtime \?</small>", body)
+    page.locator('select[name="kernel"]').select_option("runtime")
+    expect(square(page, "relu", half_run)).to_have_text("? unmeasured")
 
 
 def test_instant_navigation_keeps_formulas_and_filters_working(ours, visit):
@@ -456,6 +468,9 @@ def test_an_ops_page_answers_before_it_shows_its_marks(ours, visit):
     expect(page.locator(".oa-answers dt")).to_contain_text(
         ["Watch for", "At the edges", "Which kernel"]
     )
+    watch, *_, which = page.locator(".oa-answers dd").all_inner_texts()
+    assert re.match(r"With inputs from −10 to 10 in f32, .* of its value.*loses", watch, re.S)
+    assert re.match(r"Inference: .*PyTorch's speed.*Training: ", which, re.S)
     expect(page.locator("h2").first).to_contain_text("Where the name comes from")
     assert page.locator(".oa-grid").bounding_box()["height"] < 300
 
@@ -465,6 +480,7 @@ def test_a_backends_page_opens_with_the_ops_own_function_in_the_chosen_dtype(our
     own = page.locator(".oa-panel:visible > .oa-own")
     expect(own).to_be_in_viewport()
     expect(own.locator("code")).to_contain_text(re.compile(r"^static .* silu_f32\(float x\)"))
+    expect(page.locator("#self-check + p")).to_contain_text("the forward kernel alone")
 
     page.get_by_role("link", name="f16", exact=True).click()
     page.locator(".oa-views").get_by_role("link", name="MLIR").click()
@@ -477,6 +493,8 @@ def test_a_backends_page_opens_with_the_ops_own_function_in_the_chosen_dtype(our
     new_tab.goto(f"{ours.url}ops/silu/c/?dtype=int8")
     expect(new_tab.get_by_text("There is no i8 here, so this is f32.")).to_be_visible()
     expect(new_tab.locator("article")).to_contain_text("silu_f32_check.c Within 4 ULP, or 1e−5")
+    header = new_tab.locator("#f32 > .oa-listing code")
+    expect(header).to_contain_text(re.compile(r"// Error .* absolute.*\s// Infinities .* at -inf"))
     page.goto(f"{ours.url}ops/silu/mlir/#bf16-precise")
     expect_panel(page, "bf16")
     expect(page.locator("#bf16-precise")).to_be_in_viewport()

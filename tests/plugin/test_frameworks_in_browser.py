@@ -36,6 +36,7 @@ def test_both_results_are_in_view_with_their_numbers_whole(ours, visit):
     }).map((number) => number.textContent)"""
     numbers = page.locator(".oa-hazards td code")
     assert numbers.count() > 6
+    expect(page.locator(".oa-note").first).to_contain_text(re.compile(r"on a CPU: \w.*Another CPU"))
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 720})
         assert numbers.evaluate_all(unseen) == []

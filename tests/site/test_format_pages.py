@@ -85,7 +85,7 @@ def test_a_loss_is_that_of_gguf_on_other_normal_values(pages):
 def test_each_shipped_variant_has_a_block_on_which_it_differs():
     for shown in (BlockFormat(entry) for entry in shipped().entries if entry.block):
         for variant in shown.entry.variants:
-            first = shown.telling_block(variant.id)
+            first = shown.distinguishing_block(variant.id)
             assert shown.trip(first).back != shown.variant(variant.id).trip(first).back
 
 

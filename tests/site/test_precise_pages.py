@@ -72,6 +72,13 @@ def test_only_an_op_whose_precise_kernel_passed_is_said_to_have_one(built):
     assert f"{ENTRIES[2].summary} precise kernel" in pages["ops"]
 
 
+def test_an_op_with_a_withheld_dtype_is_said_to_have_only_the_others(built, evidence):
+    cells = (replace(c, suspect=c.key[::2] == ("tanh", "f32")) for c in evidence.precise)
+    pages, _ = built(precise=tuple(cells))
+    assert "Precise kernels for 1 op (1 of them in some dtypes only)" in pages[""]
+    assert f"{ENTRIES[2].summary} precise kernel in f16 " in f"{pages['ops']} "
+
+
 def test_an_exact_kernel_has_no_second_listing(built):
     pages, files = built()
     assert "the ordinary one: it is exact, so there is no second" in advice(pages["ops/relu"])

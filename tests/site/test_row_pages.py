@@ -119,7 +119,7 @@ def test_backward_is_said_to_give_the_rows_gradient_only(pages):
     [
         ((1, 2, 8, 4096), "every length tried"),
         ((2, 8, 4096), "lengths 2 to 4,096"),
-        ((1, 2, 4096), "lengths 1; 2; 4,096"),
+        ((1, 2, 4096), "lengths 1, 2 and 4,096"),
         ((8,), "length 8"),
     ],
 )

@@ -34,7 +34,7 @@ from opatlas.site.pages.status import status_page
 from opatlas.site.pages.throughput import throughput_page
 from opatlas.site.views.contents import Contents
 from opatlas.site.views.names import plain_names
-from opatlas.site.views.precise import ops_with_precise, ops_without_need
+from opatlas.site.views.precise import PreciseOffer, ops_with_precise, ops_without_need
 
 
 def build_site(
@@ -112,7 +112,9 @@ def op_names(contents: Contents) -> str:
     return json.dumps(ops, separators=(",", ":"))
 
 
-def _home_page(contents: Contents, with_precise: set[str], files: dict[str, bytes]) -> Page:
+def _home_page(
+    contents: Contents, with_precise: dict[str, PreciseOffer], files: dict[str, bytes]
+) -> Page:
     thumbnails = {
         op: publish(
             files, f"{op_folder(op)}/thumbnail.svg", plots.thumbnail(e, cache=contents.cache)

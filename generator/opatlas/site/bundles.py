@@ -6,9 +6,10 @@ from importlib import resources
 
 from opatlas.formats.dtypes import SPELLINGS
 
-# Modules do not load from disk, so the parts share one scope. The first defines what the others
+# Modules do not load from disk, so the parts share one scope. `page` defines what the later ones
 # register with, and the last runs them.
 _SCRIPTS = (
+    "dom",
     "page",
     "names",
     "filters",
@@ -49,7 +50,7 @@ def script(op_names: str) -> str:
 def overlay_script(op_names: str) -> str:
     """One file, since instant navigation runs a page's scripts in whatever order they arrive."""
     own = (f"overlay/{name}" for name in ("terms", "trace", "plot", "page"))
-    return _scoped(["names", *own], OP_NAMES=op_names)
+    return _scoped(["dom", "names", *own], OP_NAMES=op_names)
 
 
 def _scoped(scripts: Iterable[str], **constants: str) -> str:

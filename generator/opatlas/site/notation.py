@@ -14,6 +14,7 @@ from opatlas.formats.dtypes import DTYPES
 from opatlas.records.measurement import Measurement
 
 _SPELLED = {"inf": "+∞", "-inf": "−∞", "0.0": "+0", "-0.0": "−0"}
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def count(number: int) -> str:
@@ -48,6 +49,11 @@ def shortest(scalars: Mapping[str, float]) -> dict[str, float]:
     }
 
 
+def power(size: float) -> str:
+    """A power of two, such as `2⁻¹⁴`."""
+    return "NaN" if math.isnan(size) else f"2{str(math.frexp(size)[1] - 1).translate(_RAISED)}"
+
+
 def rate(speed: float) -> str:
     if speed < 0.1:
         return f"{speed:#.2g}"
@@ -68,7 +74,7 @@ def inputs(record: Measurement, entry: Entry) -> str:
         return ""
     if record.kernel in (Kernel.QUANTIZE, Kernel.DEQUANTIZE):
         return f"{record.inputs:,} elements of sampled blocks"
-    if entry.signature(record.kernel).by_row:
+    if "rows" in entry.signature(record.kernel).sizes:
         return f"{record.inputs:,} elements of sampled rows"
     if record.part and record.part[1] > 1:
         return f"{record.inputs:,} inputs, part {record.part[0]} of {record.part[1]}"

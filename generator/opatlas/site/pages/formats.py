@@ -5,12 +5,13 @@ from collections.abc import Mapping
 
 from opatlas.catalog.model import Entry
 from opatlas.formats.names import LIBRARY_NAMES
+from opatlas.site.notation import power
 from opatlas.site.page import Page
 from opatlas.site.pages.rendering import render
 from opatlas.site.views import block_formats
 from opatlas.site.views.block_formats import BlockFormat, block_format
 from opatlas.site.views.contents import Contents
-from opatlas.site.views.number_formats import FLOAT_FORMATS, limit, power
+from opatlas.site.views.number_formats import FLOAT_FORMATS, limit
 
 
 def formats_page(contents: Contents) -> Page:

@@ -40,7 +40,7 @@ def frameworks_pages(contents: Contents) -> Iterator[Page]:
     table = contents.layout.frameworks()
     body = render("frameworks.html", contents, table, members=members, runs=_runs(contents))
     description = "What changes when a model moves from PyTorch to another framework, op by op."
-    yield Page(table, "Frameworks", body, description, hide=("navigation", "toc"))
+    yield Page(table, "All frameworks", body, description, hide=("navigation", "toc"))
     for framework in FRAMEWORKS.values():
         folder = contents.layout.frameworks(framework.id)
         columns = [contents.column(op, framework) for op in contents.entries]

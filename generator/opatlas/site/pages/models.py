@@ -15,7 +15,8 @@ def models_pages(contents: Contents) -> Iterator[Page]:
         return
     folder = contents.layout.models()
     description = "The ops of each family of models, where it uses them, and their kernels."
-    yield Page(folder, "Models", render("models.html", contents, folder), description, ("toc",))
+    body = render("models.html", contents, folder)
+    yield Page(folder, "All models", body, description, hide=("toc",))
     for family in contents.families:
         folder = contents.layout.models(family.id)
         body = render(

@@ -89,6 +89,7 @@ def _environment() -> jinja2.Environment:
         place=marks.place_of,
         special_tables=special_tables,
         summarise=marks.summarise,
+        square=marks.square,
         by_provenance=provenance.by_provenance,
         level_zero_runs=provenance.level_zero_runs,
         in_other_modules=provenance.in_other_modules,

@@ -12,10 +12,15 @@ from opatlas.site.layout import STATUS
 from opatlas.site.page import Page
 from opatlas.site.pages.rendering import render
 from opatlas.site.views.contents import Contents
-from opatlas.site.views.marks import summarise
+from opatlas.site.views.marks import FAILED, TIERS, WAITING, Mark, summarise
 
 _KINDS = (*Kernel, Flavour.RUNTIME)
 """What the matrix filters by. All kernels of a runtime listing count as one kind."""
+_STATUSES = {
+    "measured": ("Measured", (*TIERS, Mark.MISMATCH)),
+    "waiting": ("Not yet measured", WAITING),
+    "failed": ("Failed", FAILED),
+}
 
 
 def status_page(contents: Contents, files: dict[str, bytes]) -> Page:
@@ -28,7 +33,9 @@ def status_page(contents: Contents, files: dict[str, bytes]) -> Page:
     members = {
         (op, b): _members(contents.graded(op, b)) for op in contents.entries for b in BACKENDS
     }
-    body = render("status.html", contents, STATUS, members=members, kinds=_KINDS)
+    body = render(
+        "status.html", contents, STATUS, members=members, kinds=_KINDS, statuses=_STATUSES
+    )
     description = "Which kernels ran, where, and how closely they agree with PyTorch."
     return Page(STATUS, "Status", body, description, hide=("navigation", "toc"))
 

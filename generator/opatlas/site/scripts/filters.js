@@ -13,13 +13,6 @@ function valueFor(field, asked) {
   return (options.find((option) => option.value === asked) ?? options.find(alike))?.value;
 }
 
-// Instant navigation makes each link absolute, so one within the page would drop the choices.
-function keepChoicesInLinks() {
-  for (const link of all("a[href*='#']:not([data-sort])")) {
-    if (link.pathname === location.pathname && link.host === location.host) link.search = location.search;
-  }
-}
-
 // `draw` shows what the fields say, and may correct them. Returns a function that sets some of them.
 function bindFilters(section, draw) {
   const form = section.querySelector("form");

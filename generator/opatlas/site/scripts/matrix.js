@@ -9,21 +9,38 @@ function setUpMatrix(section) {
   );
   const marks = Object.fromEntries(all(".oa-legend [data-rank]").map((row) => [row.dataset.rank, row]));
   const places = section.querySelector("[data-places]").dataset.places.split("|");
+  const markOf = (member) => marks[member.rank].dataset.mark;
+  const has = (status, member) =>
+    fields.status.querySelector(`[value="${status}"]`).dataset.marks.split(" ").includes(markOf(member));
+  const worstOf = (members) => members.reduce((a, b) => (b.rank < a.rank ? b : a));
+  const placeOf = (members) => Math.min(...members.map((member) => member.place));
+
+  // As `square` in views/marks.py: runtime kernels do not hide that the others ran, or on a GPU.
+  function square(members) {
+    const whole = { worst: worstOf(members), place: placeOf(members) };
+    const others = members.filter((member) => member.kernel !== "runtime");
+    if (!others.length || !has("measured", worstOf(others)) || has("failed", worstOf(others))) return whole;
+    const place = placeOf(others);
+    if (has("waiting", whole.worst)) {
+      return { worst: worstOf(others), place, runtime: marks[whole.worst.rank].querySelector("b").textContent };
+    }
+    return place && !whole.place ? { ...whole, place, runtime: places[whole.place] } : whole;
+  }
 
   // Shows the worst of the chosen kernels, and returns the marks of them all.
   function drawCell(cell, chosen) {
     const digits = cell.dataset.members;
     const members = chosen.map((i) => ({ ...slots[i], rank: +digits[2 * i], place: +digits[2 * i + 1] }));
-    const worst = members.reduce((a, b) => (b.rank < a.rank ? b : a));
+    const { worst, place, runtime } = square(members);
     const badge = marks[worst.rank].querySelector(".oa-mark").cloneNode(true);
-    const place = places[Math.min(...members.map((member) => member.place))];
-    if (place) badge.append(" ", create("small", { textContent: place }));
+    const remarks = [places[place], runtime && `runtime ${runtime}`].filter(Boolean);
+    if (remarks.length) badge.append(" ", create("small", {}, remarks.join(", ")));
 
     const link = cell.querySelector("a");
-    if (marks[worst.rank].dataset.mark === "unsupported") link.hash = "unsupported";
+    if (markOf(worst) === "unsupported") link.hash = "unsupported";
     else link.hash = worst.kernel === "dispatch" ? "dispatch" : `${worst.dtype}-${worst.kernel === "runtime" ? "runtime" : "evidence"}`;
     link.replaceChildren(badge);
-    return members.map((member) => marks[member.rank].dataset.mark);
+    return members.map(markOf);
   }
 
   function showColumns(row) {

@@ -1,9 +1,6 @@
 // Every page reads well without this script. It adds the tables' filters, the dtype switch, copying,
 // and the cues of what scrolls sideways.
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const replaceAddress = (address) => history.replaceState(history.state, "", address);
 const addressed = () => document.getElementById(location.hash.slice(1));
 const SITE_ROOT = new URL("../../", document.currentScript.src);
 

@@ -10,10 +10,8 @@ function namedResult({ op, call }, place) {
     const remark = call.is_other ? " computes another function" : "";
     summary.prepend(create("code", { textContent: call.text }), remark, create("br"));
   }
-  const link = create("a", { className: "md-search-result__link", href: new URL(op.page, SITE_ROOT), tabIndex: -1 });
-  const item = create("li", { className: "md-search-result__item" });
-  item.appendChild(link).append(article);
-  return item;
+  const link = create("a", { className: "md-search-result__link", href: new URL(op.page, SITE_ROOT), tabIndex: -1 }, article);
+  return create("li", { className: "md-search-result__item" }, link);
 }
 
 // Material ranks by prefix, drops words such as "where", and cannot read code. So the ops that the

@@ -164,7 +164,7 @@ class BlockFormat:
     def variant(self, variant_id: str) -> "BlockFormat":
         return BlockFormat(self.entry.as_variant(variant_id))
 
-    def telling_block(self, variant_id: str) -> tuple[float, ...] | None:
+    def distinguishing_block(self, variant_id: str) -> tuple[float, ...] | None:
         """The start of a plain block that the variant brings back otherwise, if one is found.
 
         Of several, it is one that also tells the variant from the most of the others.

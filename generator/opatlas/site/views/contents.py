@@ -25,7 +25,7 @@ from opatlas.site.views.names import NamedCall, calls_of
 R = TypeVar("R", Measurement, Throughput)
 _WANTED_FIRST = (
     *("activation", "piecewise", "sigmoid", "norm", "attention", "position"),
-    *("loss", "optimi", "cast", "quanti"),
+    *("loss", "optimi", "cast", "block", "quanti"),
 )
 """Parts of categories' names. Readers come for a model's layers, and seldom for arithmetic."""
 

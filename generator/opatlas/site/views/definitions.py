@@ -46,7 +46,7 @@ def gradients_of(entry: Entry) -> list[Gradient]:
         shown = derivative = _mathematics(entry, term, written, lhs)
         if stated := entry.grad_formula.get(name):
             derivative = Markup(render_formula(stated))
-        elif not signature.by_row and len(signature.outputs) == 1:
+        elif signature.sizes == ("n",) and len(signature.outputs) == 1:
             lhs = f"∂f/∂{name}" if len(entry.inputs) > 1 else f"f′({name})"
             derivative = _mathematics(entry, term, written, lhs, _slope)
         gradients.append(Gradient(name, array, written, shown, derivative, bool(stated)))

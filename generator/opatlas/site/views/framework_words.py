@@ -97,7 +97,7 @@ class Phrase(Enum):
     NOT_OFFERED = (
         "not offered",
         "unsupported",
-        "The entry knows no such function there, or there is no gradient to compare.",
+        "The entry knows no such function there, or there is no such gradient or cast to compare.",
     )
     NOT_LISTED = "not listed", "unsupported", "The entry does not say how the framework spells it."
 

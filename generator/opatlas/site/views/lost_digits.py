@@ -8,6 +8,7 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import DTYPES, F32
 from opatlas.records.exact_error import ErrorBin, WorkingError
 from opatlas.records.measurement import Measurement
+from opatlas.site.notation import power
 
 _NOTICEABLE = 10  # in ULP: a decimal digit
 _MOST_STRETCHES = 3
@@ -17,7 +18,6 @@ _TINY, _HUGE = -126, 64  # beyond these exponents, a stretch is said to run to 0
 @dataclass(frozen=True)
 class Working:
     error: WorkingError
-    dtype: str
     backends: list[str]
 
 
@@ -25,7 +25,7 @@ def working_range(records: Sequence[Measurement], dtype: str) -> Working | None:
     own = [r for r in records if r.dtype == dtype and r.accuracy and r.accuracy.working]
     error = WorkingError.worst(r.accuracy.working for r in own if r.accuracy)
     backends = list(dict.fromkeys(BACKENDS[r.backend].name for r in own))
-    return Working(error, dtype, backends) if error else None
+    return Working(error, backends) if error else None
 
 
 def digits_lost(error_ulp: float, dtype: str = F32.name) -> str:
@@ -64,5 +64,4 @@ def _end(x: float) -> str:
     size = abs(x)
     if size in (0, math.inf) or 2**-3 <= size <= 2**16:
         return f"{x or 0:,g}".replace("inf", "∞").replace("-", "−")
-    raised = str(int(math.log2(size))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{'−' * (x < 0)}2{raised}"
+    return "−" * (x < 0) + power(size)

@@ -1,14 +1,14 @@
 """How a cell is shown: one mark for its status and tier, and where it ran."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 
 from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import DTYPES
 from opatlas.records.cell import Cell
-from opatlas.records.measurement import Measurement, Status
+from opatlas.records.measurement import Flavour, Measurement, Status
 from opatlas.records.precise import PreciseMeasurement
 
 _DTYPE_ORDER = {name: at for at, name in enumerate(DTYPES)}
@@ -53,6 +53,11 @@ class Mark(Enum):
         self.symbol, self.label, self.meaning = symbol, label, meaning
         self.key = self.name.lower()
         self.rank = len(type(self).__members__)
+
+
+TIERS = (Mark.GOLD, Mark.SILVER, Mark.BRONZE)
+WAITING = (Mark.COMPILED, Mark.UNMEASURED, Mark.STALE)
+FAILED = (Mark.ERROR, Mark.MISMATCH)
 
 
 class PreciseMark(Enum):
@@ -108,6 +113,8 @@ class Summary:
     mark: Mark | PreciseMark
     place: RunPlace
     counts: Counter[Mark | PreciseMark]
+    runtime: str = ""
+    """Of a square: the symbol or the place in which its runtime kernels fall short of the rest."""
 
     @property
     def total(self) -> int:
@@ -116,8 +123,15 @@ class Summary:
 
     @property
     def measured(self) -> int:
-        graded = (Mark.GOLD, Mark.SILVER, Mark.BRONZE, Mark.MISMATCH, *PreciseMark)
-        return sum(self.counts[mark] for mark in graded)
+        return sum(self.counts[mark] for mark in (*TIERS, Mark.MISMATCH, *PreciseMark))
+
+    @property
+    def waiting(self) -> int:
+        return sum(self.counts[mark] for mark in WAITING)
+
+    @property
+    def failed(self) -> int:
+        return sum(self.counts[mark] for mark in FAILED)
 
     @property
     def marks(self) -> list[Mark | PreciseMark]:
@@ -136,3 +150,16 @@ def summarise(cells: Iterable[Cell]) -> Summary:
     mark, worst = min(marked, key=_badness, default=(Mark.UNSUPPORTED, None))
     place = min((place_of(cell.measurements) for _, cell in marked), default=RunPlace.AS_TARGETED)
     return Summary(worst, mark, place, Counter(mark for mark, _ in marked))
+
+
+def square(cells: Sequence[Cell]) -> Summary:
+    """Of one op on one backend. Runtime kernels do not hide that the others ran, or on a GPU."""
+    whole = summarise(cells)
+    others = summarise(cell for cell in cells if cell.shown.flavour is not Flavour.RUNTIME)
+    if others.mark not in TIERS:
+        return whole
+    if whole.mark in WAITING:
+        return replace(others, runtime=whole.mark.symbol)
+    if whole.place is RunPlace.CPU_ONLY and others.place is not RunPlace.CPU_ONLY:
+        return replace(whole, place=others.place, runtime=whole.place.label)
+    return whole

@@ -8,6 +8,7 @@ import numpy as np
 
 from opatlas.formats.dtypes import FORMATS, DType
 from opatlas.formats.numerics import bits_type, to_f64
+from opatlas.site.notation import power
 
 _MOST_DIGITS = 7
 """A limit that is longer than this is cut short."""
@@ -99,12 +100,3 @@ def limit(value: float) -> str:
     """With all its digits if they are few."""
     whole = len(Decimal(value).as_tuple().digits) <= _MOST_DIGITS
     return in_full(value) if whole else f"{value:.3g}".replace("e-0", "e-").replace("e+", "e")
-
-
-def power(value: float) -> str:
-    """Of a power of two."""
-    if math.isnan(value):
-        return "NaN"
-    return "2" + str(math.frexp(value)[1] - 1).translate(
-        str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-    )

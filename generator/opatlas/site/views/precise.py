@@ -73,15 +73,27 @@ def is_offered(listing: Sequence[PreciseCell]) -> bool:
     return not any(c.withheld for c in listing) and any(c.ordinary is None for c in listing)
 
 
-def ops_with_precise(contents: Contents) -> set[str]:
-    """Those that offer a precise listing which has run and passed."""
-    return {
-        op
-        for op in contents.entries
-        for backend in contents.backends(op)
-        for cells in grouped(contents.precise(op, backend.id), lambda c: c.key.dtype).values()
-        if is_offered(cells) and any(c.shown.passed for c in cells)
-    }
+class PreciseOffer(NamedTuple):
+    dtypes: list[str]
+    """Those with a precise listing that has run and passed, on some backend."""
+    is_partial: bool
+    """Whether another dtype's is withheld."""
+
+
+def ops_with_precise(contents: Contents) -> dict[str, PreciseOffer]:
+    offers = {}
+    for op in contents.entries:
+        cells = [c for backend in contents.backends(op) for c in contents.precise(op, backend.id)]
+        listings = grouped(cells, lambda cell: (cell.key.dtype, cell.key.backend))
+        passed = {
+            dtype: None
+            for (dtype, _), own in listings.items()
+            if is_offered(own) and any(cell.shown.passed for cell in own)
+        }
+        if passed:
+            is_partial = any(cell.withheld and cell.key.dtype not in passed for cell in cells)
+            offers[op] = PreciseOffer(list(passed), is_partial)
+    return offers
 
 
 def ops_without_need(contents: Contents) -> set[str]:

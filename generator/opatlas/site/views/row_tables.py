@@ -106,7 +106,8 @@ def _lengths(failed: list[int], tried: Iterable[int]) -> str:
     start = tried.index(failed[0])
     if len(failed) > 2 and failed == tried[start : start + len(failed)]:
         return f"lengths {failed[0]:,} to {failed[-1]:,}"
-    return f"length{'s' * (len(failed) > 1)} {'; '.join(f'{cols:,}' for cols in failed)}"
+    *first, last = (f"{cols:,}" for cols in failed)
+    return f"lengths {', '.join(first)} and {last}" if first else f"length {last}"
 
 
 def apart(got: Sequence[str], expected: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from opatlas.emit.registry import BACKENDS, Backend
 from opatlas.grouping import grouped
 from opatlas.records.measurement import Measurement
+from opatlas.records.throughput import Throughput
 
 
 class Run(NamedTuple):
@@ -17,7 +18,7 @@ class Run(NamedTuple):
     """Written for a GPU, and run on a CPU."""
 
 
-def run_of(record: Measurement) -> Run:
+def run_of(record: Measurement | Throughput) -> Run:
     backend, source = BACKENDS[record.backend], record.provenance
     on_cpu = backend.target == "gpu" and source is not None and source.device_kind == "cpu"
     return Run(backend, source.device if source else "", on_cpu)

@@ -9,6 +9,7 @@ from opatlas.emit.registry import BACKENDS
 from opatlas.formats.dtypes import DTYPES
 from opatlas.grouping import grouped
 from opatlas.records.throughput import Regime, Throughput
+from opatlas.site.views.runs import run_of
 
 _LONGEST_BAR = 8  # times faster, or slower
 
@@ -22,8 +23,7 @@ class SpeedRow:
 
     @property
     def on_cpu(self) -> bool:
-        written_for_gpu = BACKENDS[self.first.backend].target == "gpu"
-        return written_for_gpu and self.first.provenance.device_kind == "cpu"
+        return run_of(self.first).on_cpu
 
     @property
     def slower(self) -> list[Regime]:

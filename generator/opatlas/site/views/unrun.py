@@ -9,7 +9,6 @@ from typing import NamedTuple
 from opatlas.emit.registry import Backend
 from opatlas.emit.rendering import comment
 from opatlas.expr.signature import Kernel
-from opatlas.grouping import grouped
 from opatlas.listings import Listing
 from opatlas.records.cell import Cell
 from opatlas.records.measurement import Status
@@ -45,34 +44,36 @@ def offer_listing(
 ) -> Offered:
     """`kernels` are those that the file has. Some of them may have no cell."""
     by_kernel = {cell.key.kernel: cell for cell in cells}
-    found = {str(kernel): _shortfall(by_kernel.get(kernel)) for kernel in kernels}
+    found = {str(kernel): _shortfalls(by_kernel.get(kernel)) for kernel in kernels}
     return _offered(listing, backend, found, "kernel")
 
 
 def offer_dispatch(listing: Listing, backend: Backend, cells: Iterable[Cell]) -> Offered:
     """`cells` are of the ops that have a case in the file."""
-    found = {c.key.op: _shortfall(c) for c in cells if c.key.kernel is Kernel.DISPATCH}
+    found = {c.key.op: _shortfalls(c) for c in cells if c.key.kernel is Kernel.DISPATCH}
     return _offered(listing, backend, found, "case")
 
 
-def _shortfall(cell: Cell | None) -> Shortfall | None:
+def _shortfalls(cell: Cell | None) -> set[Shortfall]:
     records = cell.measurements if cell else ()
     ran = [record for record in records if record.status is Status.MEASURED]
     if any(record.status is Status.ERROR for record in records):
-        return Shortfall.ERROR
+        return {Shortfall.ERROR}
     if not ran:
-        return Shortfall.STALE if records else Shortfall.NEVER
-    if all(record.other_module for record in ran):
-        return Shortfall.OTHER_MODULE
-    return Shortfall.CPU_ONLY if place_of(ran) is RunPlace.CPU_ONLY else None
+        return {Shortfall.STALE if records else Shortfall.NEVER}
+    holds = {
+        Shortfall.OTHER_MODULE: all(record.other_module for record in ran),
+        Shortfall.CPU_ONLY: place_of(ran) is RunPlace.CPU_ONLY,
+    }
+    return {shortfall for shortfall in holds if holds[shortfall]}
 
 
 def _offered(
-    listing: Listing, backend: Backend, found: Mapping[str, Shortfall | None], part: str
+    listing: Listing, backend: Backend, found: Mapping[str, set[Shortfall]], part: str
 ) -> Offered:
-    alike, gaps = grouped(found, found.__getitem__), []
+    gaps = []
     for shortfall in Shortfall:
-        if names := alike.get(shortfall):
+        if names := [name for name in found if shortfall in found[name]]:
             label, text = shortfall.value
             some = f"the {part}{'s' * (len(names) > 1)} {', '.join(names)}"
             every = len(names) == len(found)

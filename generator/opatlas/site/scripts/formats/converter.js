@@ -27,11 +27,7 @@ function errorText(x, stored, { overflows }, format) {
 // One format's card. It is made once and filled again, so that a pressed button keeps the focus.
 function formatCard(format, choose) {
   let code;
-  const made = (tag, className, ...children) => {
-    const element = create(tag, { className });
-    element.append(...children);
-    return element;
-  };
+  const made = (tag, className, ...children) => create(tag, { className }, ...children);
   const bits = Array.from({ length: format.bits }, (_, i) => {
     const place = format.bits - 1 - i;
     const kind = format.signed && !i ? "sign" : place < format.mantissaBits ? "mantissa" : "exponent";

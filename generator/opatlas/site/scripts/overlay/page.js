@@ -9,16 +9,11 @@
   const MOST_OPS = 6;
   const FARTHEST = 1e100;
   const part = (name) => section.querySelector(`.oa-overlay-${name}`);
-  const fields = Object.fromEntries([...section.querySelectorAll("[name]")].map((field) => [field.name, field]));
+  const fields = Object.fromEntries(all("[name]", section).map((field) => [field.name, field]));
   const path = location.pathname;
 
-  function element(name, properties, ...children) {
-    const made = Object.assign(document.createElement(name), properties);
-    made.append(...children);
-    return made;
-  }
   const button = (text, onclick, properties) =>
-    element("button", { type: "button", className: "oa-button", onclick, ...properties }, text);
+    create("button", { type: "button", className: "oa-button", onclick, ...properties }, text);
 
   // The ops
 
@@ -99,13 +94,6 @@
 
   // The address
 
-  // A link to a part of this page, such as the theme's "Skip to content", must not drop the choice.
-  function keepChoiceInLinks() {
-    for (const link of document.querySelectorAll('a[href*="#"]')) {
-      if (link.hash && link.pathname === path) link.search = location.search;
-    }
-  }
-
   function readAddress() {
     const query = new URLSearchParams(location.search);
     [chosen, range, x, notices] = [query.has("ops") ? [] : firstChoice(), null, null, []];
@@ -116,7 +104,7 @@
     }
     if (Number.isFinite(numberIn(query.get("x") ?? ""))) x = numberIn(query.get("x"));
     else if (query.has("x")) notices.push(`“${query.get("x")}” is not a number, so x is not set to it.`);
-    keepChoiceInLinks();
+    keepChoicesInLinks();
     draw();
   }
 
@@ -128,8 +116,8 @@
       else address.searchParams.set(name, value);
     }
     address.search = address.search.replaceAll("%2C", ",");
-    history.replaceState(history.state, "", address);
-    keepChoiceInLinks();
+    replaceAddress(address);
+    keepChoicesInLinks();
   }
 
   function change(edit) {
@@ -154,14 +142,14 @@
   }
 
   function drawChoice() {
-    part("notices").replaceChildren(...notices.map((text) => element("p", { className: "oa-notice" }, text)));
+    part("notices").replaceChildren(...notices.map((text) => create("p", { className: "oa-notice" }, text)));
     part("chosen").replaceChildren(
       ...chosen.map((op, slot) => {
         const others = chosen.filter((other) => other !== op);
         const link = part("links").querySelector(`[data-op="${op.id}"]`).cloneNode(true);
         const base = button("make base", () => changeOps(() => (chosen = [op, ...others])), { ariaLabel: `${op.name}: make base of the differences` });
         const remove = button("×", () => changeOps(() => (chosen = others)), { ariaLabel: `Remove ${op.name}` });
-        return element("li", {}, swatch(slot), link, slot ? base : "", remove);
+        return create("li", {}, swatch(slot), link, slot ? base : "", remove);
       }),
     );
     const rest = chosen.length && chosen.length < MOST_OPS ? ops.filter((op) => !chosen.includes(op)) : [];
@@ -179,27 +167,27 @@
     const digits = 4 + Math.max(0, Math.ceil(Math.log10(Math.abs(largest.x) / (shownRange()[1] - shownRange()[0]))));
     const where = button(`x = ${numberText(place?.x ?? largest.x, digits)}`, () => moveTo(place?.isPole ? place.x : largest.x));
     if (place?.isPole) return ["No largest: a pole or an overflow at ", where];
-    return ["Largest ", element("b", {}, numberText(y, 4)), place && place.x !== largest.x ? " beside " : " at ", where];
+    return ["Largest ", create("b", {}, numberText(y, 4)), place && place.x !== largest.x ? " beside " : " at ", where];
   }
 
   function drawPanel(panel, traces) {
     const isDifference = "difference" in panel.dataset;
-    const all = chosen.map((op, slot) => ({ op, slot, trace: traces[panel.dataset.curve][slot] }));
-    const [base, ...others] = all;
+    const curves = chosen.map((op, slot) => ({ op, slot, trace: traces[panel.dataset.curve][slot] }));
+    const [base, ...others] = curves;
     const differences = () => others.map((one) => ({ ...one, trace: one.trace && base.trace && traceDifference(one.trace, base.trace) }));
-    const series = isDifference ? differences() : all;
+    const series = isDifference ? differences() : curves;
     panel.hidden = !series.length;
     if (panel.hidden) return [];
     if (isDifference) panel.querySelector("span").textContent = `minus ${base.op.name}'s`;
     const rows = series.map(({ op, slot, trace }) => {
-      const reading = element("span", { className: "oa-overlay-reading" }, "no backward kernel");
-      const row = element("li", {}, swatch(slot), element("span", {}, op.name), reading);
-      if (isDifference && trace) row.append(element("span", { className: "oa-overlay-largest" }, ...largestInWords(trace)));
+      const reading = create("span", { className: "oa-overlay-reading" }, "no backward kernel");
+      const row = create("li", {}, swatch(slot), create("span", {}, op.name), reading);
+      if (isDifference && trace) row.append(create("span", { className: "oa-overlay-largest" }, ...largestInWords(trace)));
       row.dataset.op = op.id;
       return { row, reading, trace };
     });
-    const where = element("span", { className: "oa-overlay-reading" });
-    panel.querySelector("ul").replaceChildren(element("li", { className: "oa-quiet" }, where), ...rows.map(({ row }) => row));
+    const where = create("span", { className: "oa-overlay-reading" });
+    panel.querySelector("ul").replaceChildren(create("li", { className: "oa-quiet" }, where), ...rows.map(({ row }) => row));
 
     const svg = panel.querySelector("svg");
     const { mark, shareAt } = plot(svg, series.filter(({ trace }) => trace), ...shownRange());
