@@ -28,8 +28,6 @@ _OFTEN = 1 / 8
 """Of the results. A further rounding changes about a quarter, and f32 arithmetic hardly any."""
 _SAME_ORDER = 8
 """The factor by which errors may differ from those of an emulation that sums in another order."""
-_SPREAD = 256
-"""Between the deciles of relative errors. Roundings have about 40, and a wrong formula any."""
 _LANES = (8, 16, 32, 64, 128, 256, 512, 1024)
 """From those of a vector to the threads of a block."""
 _GROSS = 1 / 8
@@ -149,8 +147,9 @@ def _narrower(faults: Faults) -> Explanation | None:
     if kept_in := _type_of_sums(faults, [dtype] if dtype.is_narrow else narrower):
         return faults.throughout(sums_in=kept_in.name)
     both_ways = 1 - _MOST < np.mean(faults.errors > 0) < _MOST
-    least, most = np.quantile(np.abs(faults.errors), (0.1, 0.9))
-    noisy = both_ways and most < _SPREAD * least and not (faults.smooth or faults.verdict.bias)
+    noisy = both_ways and not faults.smooth and not faults.verdict.bias
+    # Roundings along the way do not come and go with a row's length, as a wrong padding does.
+    noisy = noisy and not graded.region(np.flatnonzero(faults.numbers)).lengths
     if noisy and len(among) > max(_FEWEST, len(np.unique(graded.groups[graded.typical])) / 16):
         for narrow in [dtype] if dtype.is_narrow else narrower:
             if _step(narrow) / 8 < typical < _step(narrow) * (4 if dtype.is_narrow else 1):
