@@ -20,10 +20,10 @@ from kernel_builds import (
     sources_for,
     tools_environment,
 )
-from opatlas.catalog.fields import ROW_SIZES, input_fault
+from opatlas.catalog.fields import input_fault
 from opatlas.emit.registry import BACKENDS
 from opatlas.expr.primitives import PRIMITIVES
-from opatlas.expr.signature import LISTED_KERNELS, Kernel
+from opatlas.expr.signature import LISTED_KERNELS, ROW_SIZES, Kernel
 from opatlas.formats.dtypes import BF16, F16, F32
 from opatlas.formats.numerics import encode, to_f64
 from opatlas.grade.rows import Graded

@@ -65,10 +65,10 @@ def _place(example: Example) -> str:
 
 
 def _working(error: WorkingError) -> str:
-    below = f" below {WORKING_RANGE}" * error.has_larger
-    above = f" above {WORKING_FLOOR}" * error.has_smaller
+    below = f" (results up to {WORKING_RANGE})" * error.has_larger
+    above = f" (results from {WORKING_FLOOR})" * error.has_smaller
     parts = (error.absolute, f"absolute{below}"), (error.relative, f"relative{above}")
-    figures = ", ".join(f"{bound(size)} {kind}" for size, kind in parts if size is not None)
+    figures = " and ".join(f"{bound(size)} {kind}" for size, kind in parts if size is not None)
     return f"{figures} for inputs up to {WORKING_RANGE}"
 
 
