@@ -15,6 +15,7 @@ _GRADING = (
     "samples/*.py",
     "truth/**/*.py",
     "grade/*.py",
+    "grade/results/*.py",
     "harness/*.py",
     "records/tiers.py",
     "expr/limits.py",
