@@ -10,16 +10,14 @@ import argparse
 import ctypes
 import functools
 import os
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
 import torch.nn.functional as F
+from listing_calls import built
 
 from opatlas.catalog.load import load_catalog
 from opatlas.emit.registry import BACKENDS
@@ -42,12 +40,7 @@ EPS, SCALE = 1e-6, 0.125
 def library(op: str, dtype: DType) -> ctypes.CDLL:
     backend = BACKENDS["c"]
     source = listing(load_catalog(None, only=[op]).find(op), backend, dtype).source
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "kernel.so"
-        options = ["-shared", "-fPIC", "-o", str(path), "-xc", "-", "-lm"]
-        command = [os.environ.get("CC", "cc"), *backend.flags, *options]
-        subprocess.run(command, input=source, text=True, check=True)
-        return ctypes.CDLL(str(path))
+    return built(source, os.environ.get("CC", "cc"), backend.flags)
 
 
 def cpu_seconds(call: Call, repeats: int) -> float:

@@ -7,6 +7,7 @@ from opatlas.expr.signature import Kernel
 from opatlas.records.entry_check import Claim, Counterexample, EntryCheck
 from opatlas.records.measurement import Flavour, Measurement, Status
 from opatlas.records.precise import Clause, PreciseMeasurement
+from opatlas.records.record import Example
 
 
 class BreachWords(NamedTuple):
@@ -37,11 +38,14 @@ def cell_failure(record: Measurement, *, of_cast: bool = False) -> str:
             return f"{where}: {fault} on {count}; {breach.example.describe(expected_by)}"
     elif record.status is Status.MEASURED and record.example:
         count = f"{record.mismatching:,} of {record.inputs:,} inputs"
-        in_blocks = record.kernel in (Kernel.QUANTIZE, Kernel.DEQUANTIZE)
-        expected_by = "its term gives" if in_blocks else "PyTorch gives"
-        expected_by = "one rounding gives" if of_cast else expected_by
-        return f"{where}: mismatch on {count}; {record.example.describe(expected_by)}"
+        return f"{where}: mismatch on {count}; {mismatch(record.example, record.kernel, of_cast)}"
     return f"{where}: {record.status}: {record.reason}"
+
+
+def mismatch(example: Example, kernel: Kernel, of_cast: bool) -> str:
+    if kernel in (Kernel.QUANTIZE, Kernel.DEQUANTIZE):
+        return example.describe("its term gives")
+    return example.describe("one rounding gives" if of_cast else "PyTorch gives")
 
 
 def entry_failures(check: EntryCheck) -> Iterator[str]:

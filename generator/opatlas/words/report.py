@@ -9,6 +9,7 @@ from opatlas.formats.dtypes import DTYPES
 from opatlas.records.criteria import Criteria
 from opatlas.records.findings import Finding, Note
 from opatlas.records.report import Report
+from opatlas.records.tiers import Tier
 from opatlas.words.findings import UNITS, message, untried
 
 
@@ -41,10 +42,11 @@ def _circumstances(report: Report, criteria: Criteria) -> Iterator[str]:
         yield f"ran on {report.device}; {report.toolchain}"
     if terms := list(_terms(criteria)):
         yield f"judged {'; '.join(terms)}"
+    graded = f"{report.tier} {'among' if report.tier is Tier.MISMATCH else 'on'} {_inputs(report)}"
     if report.tier and report.bit_exact:
-        yield f"{report.tier} on {_inputs(report)}, bit for bit against the definition"
+        yield f"{graded}, bit for bit against the definition"
     elif report.tier:
-        yield f"{report.tier} on {_inputs(report)}, against PyTorch {report.pytorch}"
+        yield f"{graded}, against PyTorch {report.pytorch}"
         if DTYPES[report.dtype].is_narrow:
             rounded = f"its f32 result, rounded to {report.dtype} by opatlas"
             yield f'"PyTorch" in this report is {rounded}'

@@ -40,6 +40,7 @@ from opatlas.runtime.runner import (
 from opatlas.runtime.worker import allow, kernel_time_limit
 from opatlas.samples.batch import Batch
 from opatlas.truth.pytorch import NoSuchReferenceError
+from opatlas.words.failures import mismatch
 
 METHOD_VERSION = 1
 """Raising it makes all saved benchmarks stale."""
@@ -199,7 +200,8 @@ def _check(
     first = {name: array[0] for name, array in repeats.items()}
     result = truth.grade(block, unpacked(block.signature, first, block.dtype, block.sizes))
     if result.tier is Tier.MISMATCH and result.example:
-        raise OpatlasError(f"not timed, as its output is wrong: {result.example.describe()}")
+        wrong = mismatch(result.example, truth.kernel, of_cast=bool(truth.entry.cast_to))
+        raise OpatlasError(f"not timed, as its output is wrong: {wrong}")
     if not all((array == array[0]).all() for array in repeats.values()):
         raise OpatlasError("not timed, as equal inputs gave different outputs")
 
