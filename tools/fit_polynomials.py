@@ -18,7 +18,7 @@ POINTS, ROUNDS = 400, 150
 # A little over ln(2) / 2, as the multiple of ln(2) is chosen in f32 arithmetic.
 HALF_LN2 = 0.3467
 LOG_RANGE = (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
-# Beyond these, erf rounds to 1 and erfc to 0.
+# At these and beyond, erf rounds to 1 and erfc to 0.
 ERF_LIMIT, ERFC_LIMIT = 4.0, 10.125
 
 
@@ -41,6 +41,13 @@ def erfc_remainder(w: float) -> float:
     """The L in erfc(a) = exp(L - a^2) / (1 + 2a), at w = a / (2 + a)."""
     a = 2 * w / (1 - w)
     return math.log((1 + 2 * a) * math.erfc(a)) + a * a
+
+
+def erf_weight(a: float) -> float:
+    """Two places count more. Below 1/4, rounding adds the most. At the end, the result has to be 1
+    wherever erf rounds to 1, so that a clamp is enough and 1 + erf(-a) is no noise."""
+    stress = 1 + 4 * (a < 0.25) + 8 * (a > ERF_LIMIT - 0.01)
+    return a * math.erfc(a) ** 0.75 / math.erf(a) * stress
 
 
 POLYNOMIALS = (
@@ -100,8 +107,7 @@ POLYNOMIALS = (
         degree=9,
         interval=(0, ERF_LIMIT),
         target=lambda a: -4 * math.expm1(math.log(math.erfc(a)) / 4) / a - 1,
-        # The end counts twice, so that the result there is 1 and a clamp is enough.
-        weight=lambda a: a * math.erfc(a) ** 0.75 / math.erf(a) * (1 + (a > ERF_LIMIT - 0.01)),
+        weight=erf_weight,
     ),
     Polynomial(
         "erfc",

@@ -41,6 +41,16 @@ def test_each_is_within_3_ulp_and_keeps_its_range_and_special_values(compiler, f
     assert CHECK["passes"](CHECK["listings"](), [available(program, compiler), *flags], [STRIDE])
 
 
+def test_erf_is_1_wherever_the_true_value_rounds_to_1():
+    """Otherwise GELU's tail is over twice its true value."""
+    entry = entry_of("call(erf, var)")
+    bits = np.arange(*np.float32([3.9192059, 4.01]).view(np.uint32), dtype=np.uint32)
+    assert math.erfc(bits[:1].view(np.float32)[0]) < 2.0**-25
+    module = build("c", [listing(entry, BACKENDS["c"], F32).source])
+    got = emitted_kernel(module, entry, F32, Kernel.FORWARD).run(inputs_of(F32, bits))
+    assert (got.view(np.float32) == 1).all()
+
+
 def test_the_branch_without_fma_compiles_none():
     *_, without_fma = CHECK["BRANCHES"].values()
     command = ["cc", *BACKENDS["c"].flags, *without_fma, "-E", "-xc", "-"]
