@@ -50,12 +50,20 @@ def broken(entry):
     [
         ("hardswish", {"forward finite"}),
         ("squareplus", {"forward finite", "backward noise"}),
-        ("tanhshrink", {"forward noise"}),
     ],
 )
 def test_pytorchs_formula_breaks_them(op, due):
     _, pytorchs = shipped().find(op).formulations()
     assert broken(pytorchs) == due
+
+
+@pytest.mark.parametrize(("factor", "due"), [(1.0, set()), (1 + 2.0**-23, {"forward noise"})])
+def test_tanhshrink_as_printed_is_noise_once_tanh_is_a_step_too_large(factor, due):
+    """The listings' tanh is never above a small x, which no math library promises."""
+    kernels = kernels_of(entry_of(f"sub(var, mul(const({factor}), call(tanh, var)))"), "c", [F32])
+    entry = entry_of("sub(var, call(tanh, var))", "F.tanhshrink(x)", grad_expr=False)
+    found = breaches(entry, lambda kernel: kernels(F32, kernel), stride=STRIDE * 101)
+    assert {f"{kernel} {rule}" for kernel, rule, _ in found} - {"forward undecided"} == due
 
 
 def test_pytorchs_gradient_of_the_tanh_gelu_breaks_them():

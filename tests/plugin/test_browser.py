@@ -389,11 +389,13 @@ def test_a_kernel_that_failed_or_waits_has_its_own_mark_and_filter(ours, visit):
     page = visit(ours, "ops/")
     page.route("**/status/", lambda route: route.fulfill(body=marked, content_type="text/html"))
     page.goto(f"{ours.url}status/")
-    looks = "mark => ['color', 'background', 'border'].map((p) => getComputedStyle(mark)[p]).join()"
+    # A reset draws new marks a moment later, so the mark is found and read in one step.
+    looks = """(link) => ["color", "background", "border"]
+        .map((name) => getComputedStyle(link.querySelector(".oa-mark"))[name]).join()"""
     seen = {}
     for mark, backend in backends.items():
         expect(square(page, "relu", backend)).to_contain_text(mark)
-        seen[mark] = square(page, "relu", backend).locator(".oa-mark").evaluate(looks)
+        seen[mark] = square(page, "relu", backend).evaluate(looks)
         page.locator('select[name="backend"]').select_option(backend)
         failed = mark in ("mismatch", "error")
         for status, shown in (("failed", failed), ("waiting", not failed), (mark, True)):
