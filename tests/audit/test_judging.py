@@ -11,6 +11,7 @@ from opatlas.testing import assert_kernel
 pytestmark = pytest.mark.usefixtures("short_trials")
 
 GELU_TANH = "0.5f * {0} * (1 + tanhf(0.7978845608f * ({0} + 0.044715f * {0} * {0} * {0})))"
+TO_BF16 = "static float bf16(float x) { volatile float c = x * 65537; return c - (c - x); }"
 FLUSHING_SIGMOID = "x < -87.33654f ? 0 : (float)(1 / (1 + exp(-(double)x)))"
 
 
@@ -65,6 +66,21 @@ def test_ops_with_several_inputs(expression, op, faulty, shown, sound):
 )
 def test_a_cause_is_named(expression, op, body, dtype, cause):
     assert {cause for _, cause in named(expression(op, body, dtype=dtype))} == {cause}
+
+
+@pytest.mark.parametrize(
+    ("op", "body", "narrow"),
+    [
+        ("silu", "x * bf16(1 / (1 + expf(-x)))", "bf16"),  # a step that only a variant has
+        ("silu", "x / (1 + (float)(_Float16)expf(-x))", "f16"),
+        ("exp", "expf(bf16(x))", "bf16"),
+    ],
+)
+def test_one_rounded_value_is_named_with_its_type(expression, op, body, narrow):
+    report = expression(op, body, "--range=-8:8", before=TO_BF16)
+    (finding,) = report["findings"]
+    assert finding["cause"] == "narrower_arithmetic"
+    assert f"It rounds one value to {narrow} along the way." in finding["message"]
 
 
 def test_flushing_is_not_taken_for_a_variant_nor_a_variant_for_flushing(expression):

@@ -5,11 +5,13 @@ order says only which name a result gets if several fit. The table's own is that
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from opatlas.catalog.model import Entry
+from opatlas.expr.lower import lower
 from opatlas.formats.dtypes import BF16, F16, F32, DType
 from opatlas.formats.numerics import Array, same_bits, to_f64
 from opatlas.grade.emulation import Arithmetic, rounded_to, smallest_normal
@@ -30,6 +32,8 @@ _SAME_ORDER = 8
 """The factor by which errors may differ from those of an emulation that sums in another order."""
 _LANES = (8, 16, 32, 64, 128, 256, 512, 1024)
 """From those of a vector to the threads of a block."""
+_SPOT_CHECKS = 256
+"""Results that are enough to tell apart the many ways in which one step may be rounded."""
 _GROSS = 1 / 8
 _NO_ROUNDING = 2.0**-5
 """A relative error that no rounding along the way comes to."""
@@ -144,9 +148,12 @@ def _narrower(faults: Faults) -> Explanation | None:
         held = (rounded_to(narrow, got) == got) & (np.abs(got) >= smallest_normal(narrow))
         if len(among) >= _FEWEST and held.mean() > _NEARLY_ALL and typical < 4 * _step(narrow):
             return faults.throughout(digits_of=narrow.name)
+    both_ways = 1 - _MOST < np.mean(faults.errors > 0) < _MOST
+    for narrow in narrower:
+        if both_ways and typical < 4 * _step(narrow) and _rounds_one_step(graded, among, narrow):
+            return faults.throughout(one_step_in=narrow.name)
     if kept_in := _type_of_sums(faults, [dtype] if dtype.is_narrow else narrower):
         return faults.throughout(sums_in=kept_in.name)
-    both_ways = 1 - _MOST < np.mean(faults.errors > 0) < _MOST
     noisy = both_ways and not faults.smooth and not faults.verdict.bias
     # Roundings along the way do not come and go with a row's length, as a wrong padding does.
     noisy = noisy and not graded.region(np.flatnonzero(faults.numbers)).lengths
@@ -165,6 +172,26 @@ def rounds_each_step(graded: GradedResults, which: Array) -> bool:
     arithmetic = Arithmetic(graded.compute, steps_in=dtype)
     emulated = (graded.evaluated(one, among, arithmetic) for one in graded.entry.formulations())
     return any(same_bits(graded.results.bits[among], b, dtype).mean() > _MOST for b in emulated)
+
+
+def _rounds_one_step(graded: GradedResults, among: Array, narrow: DType) -> bool:
+    """Whether the term or a variant gives these results with one value rounded, and not without."""
+    among = graded.affordable(among[:: max(1, len(among) // _SPOT_CHECKS)])
+    if len(among) < _FEWEST:
+        return False
+
+    def fits(one: Entry, arithmetic: Arithmetic) -> bool:
+        bits = graded.evaluated(one, among, arithmetic)
+        return bool(graded.near(among, bits).mean() > _NEARLY_ALL)
+
+    entry, plain = graded.entry, Arithmetic(graded.compute)
+    ways = [entry, *(entry.as_variant(variant.id) for variant in entry.variants)]
+    return not any(fits(one, plain) for one in ways) and any(
+        fits(one, replace(plain, steps_in=narrow, only_step=step))
+        for one in ways
+        for step in lower(graded.terms(one)[0], graded.compute).steps
+        if step.op != "const" and not step.is_condition
+    )
 
 
 def _type_of_sums(faults: Faults, candidates: list[DType]) -> DType | None:

@@ -36,6 +36,8 @@ class Arithmetic:
     serial: bool = False
     steps_in: DType | None = None
     """A narrower type that each step is then rounded to."""
+    only_step: Instruction | None = None
+    """If that is true of one step, or of one input, and of no other."""
     sums_in: DType | None = None
     """A narrower type that a sum is kept in."""
     lanes: int = 1
@@ -43,14 +45,15 @@ class Arithmetic:
 
     def values(self, program: Program, leaves: Mapping[str, Array]) -> Array:
         """Of the program's first result."""
-        kept = {name: self._kept(np.asarray(x)) for name, x in leaves.items()}
+        steps = {step.name: step for step in program.steps if step.op == "input"}
+        kept = {name: self._kept(np.asarray(x), steps.get(name)) for name, x in leaves.items()}
         return interpret(program, kept, self._step)[0]
 
     def _step(self, step: Instruction, *args: Array) -> Array:
         if step.op == "row_sum":
-            return self.summed(args[0])
+            return self._kept(self._sum(args[0]), step)
         value = in_numpy(step, *(a if a.dtype == bool else a.astype(np.float64) for a in args))
-        return value if step.is_condition else self._kept(value)
+        return value if step.is_condition else self._kept(value, step)
 
     def summed(self, terms: Array) -> Array:
         """Along the last axis, which stays."""
@@ -65,12 +68,12 @@ class Arithmetic:
         sums = functools.reduce(lambda a, b: narrowed(a + b), np.moveaxis(turns, -2, 0))
         return np.asarray(sums.sum(axis=-1, keepdims=True))
 
-    def _kept(self, values: Array) -> Array:
+    def _kept(self, values: Array, step: Instruction | None = None) -> Array:
         values = values.astype(self.compute.numpy_name)
         if self.flushes:
             values = np.where(np.abs(values) < smallest_normal(self.compute), values * 0, values)
         return (
             rounded_to(self.steps_in, values.ravel()).reshape(values.shape)
-            if self.steps_in
+            if self.steps_in and self.only_step in (None, step)
             else values
         )

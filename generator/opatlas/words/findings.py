@@ -153,6 +153,7 @@ _SENTENCES = {
 _ADDITIONS = {
     "digits_of": "Those results have only the digits of {digits_of}.",
     "steps_in": "It rounds to {steps_in} after each step.",
+    "one_step_in": "It rounds one value to {one_step_in} along the way.",
     "noise_of": "Its errors look like roundings to {noise_of} along the way.",
     "sums_in": "Its errors look like those of a sum that is kept in {sums_in}; keep it in f32.",
     "truncates_to": "It seems to truncate to {truncates_to} instead of rounding to nearest.",
