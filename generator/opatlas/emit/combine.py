@@ -1,7 +1,8 @@
 """Several listings as one file, with each helper once.
 
 It works on paragraphs. In a language that combines, each definition is one paragraph, and a helper
-has the same text in every listing that has it.
+has the same text in every listing that has it. A macro whose value differs by op has the op's name
+in a comment, both where it is defined and at its `#undef`.
 """
 
 import re
