@@ -1,5 +1,5 @@
 name: BERT
-summary: An encoder, in which every token sees every other. Its LayerNorm comes after each residual, with an epsilon of only 1e-12, and its GELU is the exact one.
+summary: An encoder, in which every token sees every other. Its LayerNorm comes after each residual, with an epsilon of only 10⁻¹², and its GELU is the exact one.
 aliases: [BertModel, BertForMaskedLM]
 stages:
   - name: Input

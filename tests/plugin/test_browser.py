@@ -530,6 +530,30 @@ def test_a_phone_never_hides_a_number(ours, visit, path):
             assert page.evaluate(BLANKED, share) == []
 
 
+LINES_OF_FLAGS = """() => {
+    const article = document.querySelector("article");
+    const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);
+    const flags = [];
+    while (texts.nextNode()) {
+        for (const {0: flag, index} of texts.currentNode.data.matchAll(/--[a-z]+/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, index);
+            range.setEnd(texts.currentNode, index + flag.length);
+            flags.push([flag, range.getClientRects().length]);
+        }
+    }
+    return flags;
+}"""
+
+
+@pytest.mark.parametrize("path", ["ops/silu/cuda_c/", "reading-the-matrix/"])
+def test_no_flag_breaks_after_its_hyphens(ours, visit, path):
+    page = visit(ours, path)
+    for width in range(320, 440, 12):
+        page.set_viewport_size({**PHONE, "width": width})
+        assert {lines for _, lines in page.evaluate(LINES_OF_FLAGS)} - {0} == {1}
+
+
 def test_the_narrowest_phone_has_all_of_pytorchs_special_values_in_view(ours, visit):
     page = visit(ours, "ops/silu/", viewport={**PHONE, "width": 360})
     frame = page.get_by_role("group", name="Special values, forward")
