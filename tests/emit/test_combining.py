@@ -164,7 +164,7 @@ def test_only_the_kernels_that_are_asked_for_are_defined_and_declared(tmp_path):
 @pytest.mark.parametrize("backend", ["c", "cuda_c", "opencl_c"])
 def test_one_file_has_each_helper_once_and_computes_what_the_listings_do(backend):
     source = emitted(f"{' '.join(OPS)} --backend {backend} --dtype bf16 --dtype f32")
-    assert set(Counter(re.findall(r"^#(?:ifndef|include) (?!__).*", source, re.M)).values()) == {1}
+    assert set(Counter(re.findall(r"^#(?:ifndef|include) .*", source, re.M)).values()) == {1}
     assert len(re.findall(r"float bf16_to_float\(|oa_vec oa_vload_bf16\(", source)) == 1
     module = build(backend, [source])
     for entry in shipped().select(["silu", "rope"]):
