@@ -38,9 +38,9 @@ def test_every_gated_op_is_held():
     assert {entry for entry in shipped().entries if entry.category.startswith("Gated")} < set(HELD)
 
 
-def broken(entry):
+def broken(entry, computed_as=None):
     """The oracle is slow where much is wrong, so this takes fewer inputs."""
-    kernels = kernels_of(entry, "c", [F32])
+    kernels = kernels_of(computed_as or entry, "c", [F32])
     found = breaches(entry, lambda kernel: kernels(F32, kernel), stride=STRIDE * 101)
     return {f"{kernel} {rule}" for kernel, rule, _ in found if rule != "undecided"}
 
@@ -60,10 +60,8 @@ def test_pytorchs_formula_breaks_them(op, due):
 @pytest.mark.parametrize(("factor", "due"), [(1.0, set()), (1 + 2.0**-23, {"forward noise"})])
 def test_tanhshrink_as_printed_is_noise_once_tanh_is_a_step_too_large(factor, due):
     """The listings' tanh is never above a small x, which no math library promises."""
-    kernels = kernels_of(entry_of(f"sub(var, mul(const({factor}), call(tanh, var)))"), "c", [F32])
     entry = entry_of("sub(var, call(tanh, var))", "F.tanhshrink(x)", grad_expr=False)
-    found = breaches(entry, lambda kernel: kernels(F32, kernel), stride=STRIDE * 101)
-    assert {f"{kernel} {rule}" for kernel, rule, _ in found} - {"forward undecided"} == due
+    assert broken(entry, entry_of(f"sub(var, mul(const({factor}), call(tanh, var)))")) == due
 
 
 def test_pytorchs_gradient_of_the_tanh_gelu_breaks_them():
